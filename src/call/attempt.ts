@@ -8,10 +8,11 @@ import type { Permit, Sample } from '../policy/breaker.ts'
 import { SAMPLE_OF } from '../policy/verdict.ts'
 import type { Token } from '../upstream/oauth2.ts'
 import type { Receiver, Sending } from '../upstream/transport.ts'
+import { HeldBytes } from '../wire/held-bytes.ts'
+import { pieceOf } from '../wire/pieces.ts'
 import { releaseSlots } from './admission.ts'
 import { answered, brokenOff, describeLimit } from './attempt-outcome.ts'
 import { SMALL_BODY_BYTES } from './buffer-budget.ts'
-import { HeldBytes } from './held-bytes.ts'
 import { holdingOf, statedLength } from './holding.ts'
 import type { Leg } from './leg.ts'
 import type { Outcome } from './outcome.ts'
@@ -87,10 +88,12 @@ export class Attempt implements Receiver, Watched {
     const length = statedLength(head)
     const holding = holdingOf(this.leg, head, length)
     this.head = head
-    if (holding === 'hold') return
     const bytes = length ?? 0
     if (holding === 'if_room' && call.world.buffers.tryTake(route.target.name, bytes, route.settings.maxBufferBytes)) {
       this.budgetedBytes = bytes
+    }
+    if (holding === 'hold' || this.budgetedBytes > 0) {
+      this.held.expected = bytes
       return
     }
     // What came in the same packet as the head is read first: a short answer is then whole, and needs no stream.
@@ -99,7 +102,7 @@ export class Attempt implements Receiver, Watched {
 
   onData(chunk: Buffer): boolean {
     this.watch.moved()
-    if (this.streamed !== null) return this.streamed.body.push(chunk)
+    if (this.streamed !== null) return this.streamed.body.push(pieceOf(chunk))
     this.held.add(chunk)
     if (this.held.length > this.leg.route.settings.maxBufferBytes) this.commit()
     return true

@@ -14,7 +14,7 @@ export interface Clock {
 }
 
 /** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1
+export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 class SystemTimer implements Timer {
   private readonly timeout: NodeJS.Timeout

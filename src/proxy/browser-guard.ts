@@ -2,18 +2,21 @@
  * Any web page open in a developer's browser can send requests to a port on their machine. Through Outrigger those
  * would carry the configured credentials, so they are refused.
  */
-import type { IncomingHttpHeaders } from 'node:http'
 import type { Roster } from '../call/roster.ts'
 import type { Route } from '../call/route.ts'
+import { type HeaderList, headerValue } from '../model/headers.ts'
 import { addsCredentials } from '../upstream/credentials.ts'
 
-export function comesFromWebPage(headers: IncomingHttpHeaders): boolean {
-  const site = headers['sec-fetch-site']
+export function comesFromWebPage(headers: HeaderList): boolean {
+  const site = headerValue(headers, 'sec-fetch-site')
   // `none` is an address that the user typed.
   if (site !== undefined) return site !== 'none'
-  if (headers.origin !== undefined) return true
+  if (headerValue(headers, 'origin') !== undefined) return true
   // A page whose own host name has been pointed at this machine sends neither of those.
-  return headers['accept-language'] !== undefined && headers['user-agent']?.startsWith('Mozilla/5') === true
+  return (
+    headerValue(headers, 'accept-language') !== undefined &&
+    headerValue(headers, 'user-agent')?.startsWith('Mozilla/5') === true
+  )
 }
 
 export function lendsCredentials(roster: Roster, { target, settings }: Route): boolean {

@@ -1,5 +1,4 @@
 /** The address on a receipt. A message's id is its only key, so every other id gets the same answer. */
-import type { FastifyInstance, FastifyReply } from 'fastify'
 import { newCallId } from '../call/call.ts'
 import { STATUS_PATH } from '../call/queued/answers.ts'
 import { headerPairs, headerValue } from '../model/headers.ts'
@@ -10,29 +9,37 @@ import { findAnswer, findMessages } from '../queue/rows.ts'
 import type { Session, Store } from '../store/store.ts'
 import { StoreError } from '../store/store-error.ts'
 import { ownError, type Problem } from './own-error.ts'
-import { marksOf } from './reply-headers.ts'
+import type { OwnAnswer } from './proxy.ts'
 
-export function addMessageStatus(app: FastifyInstance, store: Store): void {
-  app.get<{ Params: { id: string } }>(`${STATUS_PATH}:id`, async ({ params: { id } }, reply) => {
-    reply.header('Cache-Control', 'no-store')
-    try {
-      const status = isMessageId(id) && store.exists() && (await store.read((session) => statusOf(session, id)))
-      return status || refuse(reply, { reason: 'bad_request', status: 404, message: NO_SUCH_MESSAGE })
-    } catch (error) {
-      if (!(error instanceof StoreError)) throw error
-      return refuse(reply, { reason: 'store_unavailable', message: error.message })
-    }
-  })
+const NO_STORE = ['Cache-Control', 'no-store']
+
+/** Null for a path that is not a message's. */
+export function messageStatus(store: Store, path: string): Promise<OwnAnswer> | null {
+  return path.startsWith(STATUS_PATH) ? look(store, path.slice(STATUS_PATH.length)) : null
 }
 
-function refuse(reply: FastifyReply, problem: Problem): FastifyReply {
+async function look(store: Store, id: string): Promise<OwnAnswer> {
+  try {
+    const status = isMessageId(id) && store.exists() && (await store.read((session) => statusOf(session, id)))
+    if (!status) return refuse({ reason: 'bad_request', status: 404, message: NO_SUCH_MESSAGE })
+    const headers = ['Content-Type', 'application/json; charset=utf-8', ...NO_STORE]
+    return {
+      answer: { status: 200, headers, body: Buffer.from(JSON.stringify(status)) },
+      marks: { source: 'queued', id, attempts: 0, reason: null, acted: null },
+    }
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error
+    return refuse({ reason: 'store_unavailable', message: error.message })
+  }
+}
+
+function refuse(problem: Problem): OwnAnswer {
   const id = newCallId()
-  const { status, headers, body } = ownError(problem, { id, dependency: null, route: null, acted: null }, null)
-  const marks = marksOf({ source: 'error', id, attempts: 0, reason: problem.reason, acted: null })
-  return reply
-    .code(status)
-    .headers(Object.fromEntries(headerPairs([...headers, ...marks])))
-    .send(body)
+  const answer = ownError(problem, { id, dependency: null, route: null, acted: null }, null)
+  return {
+    answer: { ...answer, headers: [...answer.headers, ...NO_STORE] },
+    marks: { source: 'error', id, attempts: 0, reason: problem.reason, acted: null },
+  }
 }
 
 async function statusOf(session: Session, id: string): Promise<object | undefined> {

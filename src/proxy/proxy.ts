@@ -1,27 +1,43 @@
 /** The callers' side of the sidecar: its listeners, and the calls that have come in through them. */
-import type { IncomingMessage, ServerResponse } from 'node:http'
 import { newCallId } from '../call/call.ts'
 import type { QueueWrite } from '../call/lifecycle.ts'
 import type { Roster } from '../call/roster.ts'
 import type { Door } from '../config/addressing.ts'
+import type { WholeAnswer } from '../model/http.ts'
 import type { CallRecord } from '../model/record.ts'
 import type { Address } from '../model/settings.ts'
-import { hasBody, lingerAfter } from './linger.ts'
+import { headerLines } from '../wire/message-writer.ts'
 import { Listener } from './listener.ts'
 import { OpenVisits } from './open-visits.ts'
 import { ownError, type Problem, statusOf } from './own-error.ts'
-import { marksOf } from './reply-headers.ts'
+import { type Marks, markLines } from './reply-headers.ts'
+import type { Turn } from './turn.ts'
 import { type Lobby, Visit } from './visit.ts'
 import { writeAnswer } from './write-answer.ts'
 
 const OWN_PATHS = '/_outrigger/'
-const LINGER_MS = 5000
+const OWN_TARGET = /^(?:https?:\/\/[^/]*)?(\/_outrigger\/[^?#]*)/
+/** `timeout.stall`, for a request that is no dependency's. */
+const STALL_MS = 5000
+
+const CONNECT_PROBLEM: Problem = {
+  reason: 'bad_request',
+  status: 405,
+  message:
+    'Outrigger cannot be used as HTTPS_PROXY: a CONNECT tunnel is encrypted, so it could not time, retry or answer the calls inside. Point the base URL at Outrigger with http://; it speaks TLS to the dependency.',
+}
+const NO_OWN_PATH: Problem = { reason: 'unknown_dependency', message: 'Outrigger serves nothing at this path.' }
+
+export interface OwnAnswer {
+  readonly answer: WholeAnswer
+  readonly marks: Marks
+}
 
 export interface ProxyParts {
   readonly roster: () => Roster
   readonly queueWrite: QueueWrite
-  /** Serves the paths under `/_outrigger/`. */
-  readonly serveOwn: (request: IncomingMessage, response: ServerResponse) => void
+  /** Reads a path under `/_outrigger/`. Null if nothing is served there. */
+  readonly readOwn: (path: string) => Promise<OwnAnswer> | null
 }
 
 export class CallerProxy implements Lobby {
@@ -41,8 +57,8 @@ export class CallerProxy implements Lobby {
   async listen(address: Address, dependency: string | null): Promise<number> {
     const door = { port: 0, dependency }
     const listener = new Listener({
-      onRequest: (request, response, isHandshake) => this.receive(request, response, door, isHandshake),
-      refuse: (response, problem) => this.refuse(response, problem),
+      onRequest: (turn) => this.receive(turn, door),
+      refuse: (turn, problem) => this.refuse(turn, problem),
     })
     this.listeners.push(listener)
     const { observer } = this.parts.roster().world
@@ -56,22 +72,34 @@ export class CallerProxy implements Lobby {
     for (const listener of this.listeners) listener.close()
   }
 
-  private receive(request: IncomingMessage, response: ServerResponse, door: Door, isHandshake: boolean): void {
-    const target = request.url as string
-    if (target.includes(OWN_PATHS) && /^(https?:\/\/[^/]*)?\/_outrigger\//.test(target)) {
-      this.parts.serveOwn(request, response)
-      return
+  private receive(turn: Turn, door: Door): void {
+    const { method, target } = turn
+    const ownPath = target.includes(OWN_PATHS) ? OWN_TARGET.exec(target)?.[1] : undefined
+    if (method === 'CONNECT') this.refuse(turn, CONNECT_PROBLEM)
+    else if (ownPath !== undefined) this.serveOwn(turn, ownPath)
+    else {
+      const roster = this.parts.roster()
+      const addressed = roster.addresses.resolve(target, turn.host, door)
+      if (addressed.dependency === null) this.refuse(turn, addressed)
+      else new Visit(this, roster, addressed, turn).begin()
     }
-    const roster = this.parts.roster()
-    const addressed = roster.addresses.resolve(target, request.headers.host, door)
-    if (addressed.dependency === null) this.refuse(response, addressed)
-    else new Visit(this, roster, addressed, request, response).begin(isHandshake)
+  }
+
+  private serveOwn(turn: Turn, path: string): void {
+    const reading = turn.method === 'GET' || turn.method === 'HEAD' ? this.parts.readOwn(path) : null
+    if (reading === null) this.refuse(turn, NO_OWN_PATH)
+    reading
+      ?.then((own) => turn.isOver || writeOwn(turn, own))
+      .catch((error: unknown) => {
+        this.parts.roster().world.observer.log.error({ err: error }, 'a request broke inside Outrigger')
+        turn.line.drop()
+      })
   }
 
   /** For a request that is no dependency's. */
-  refuse(response: ServerResponse, problem: Problem): void {
+  private refuse(turn: Turn, problem: Problem): void {
     const { world, config } = this.parts.roster()
-    const method = response.req.method ?? ''
+    const { method } = turn
     const record: CallRecord = {
       id: newCallId(),
       dependency: null,
@@ -89,8 +117,10 @@ export class CallerProxy implements Lobby {
       configHash: config.hash,
     }
     world.observer.callEnded(record)
-    const answer = ownError(problem, record, null)
-    if (hasBody(response.req)) lingerAfter(response, LINGER_MS)
-    writeAnswer(response, answer, answer.headers.concat(marksOf(record)), 0)
+    writeOwn(turn, { answer: ownError(problem, record, null), marks: record })
   }
+}
+
+function writeOwn(turn: Turn, { answer, marks }: OwnAnswer): void {
+  writeAnswer(turn, answer, headerLines(answer.headers) + markLines(marks), STALL_MS)
 }

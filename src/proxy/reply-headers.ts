@@ -8,13 +8,13 @@ import { idempotencyKey } from '../policy/effect.ts'
 
 const DO_NOT_RETRY: HeaderList = STOP_RETRYING.flatMap((name) => [name, 'false'])
 
-type Marked = Pick<CallRecord, 'source' | 'id' | 'attempts' | 'reason' | 'acted'>
+export type Marks = Pick<CallRecord, 'source' | 'id' | 'attempts' | 'reason' | 'acted'>
 
-export function marksOf({ source, id, attempts, reason, acted }: Marked): string[] {
-  const marks = ['Outrigger-Source', source ?? 'error', 'Outrigger-Id', id, 'Outrigger-Attempts', String(attempts)]
-  if (reason !== null) marks.push('Outrigger-Reason', reason)
-  if (acted !== null) marks.push('Outrigger-Acted', acted)
-  return marks
+export function markLines({ source, id, attempts, reason, acted }: Marks): string {
+  let lines = `Outrigger-Source: ${source ?? 'error'}\r\nOutrigger-Id: ${id}\r\nOutrigger-Attempts: ${attempts}\r\n`
+  if (reason !== null) lines += `Outrigger-Reason: ${reason}\r\n`
+  if (acted !== null) lines += `Outrigger-Acted: ${acted}\r\n`
+  return lines
 }
 
 /** An SDK's three attempts and Outrigger's three must not make nine, and an SDK must not repeat what may have acted. */

@@ -1,12 +1,14 @@
 /** Reads a caller's body into memory where it fits, so that it can be sent again, and otherwise lets it stream. */
-import type { IncomingMessage } from 'node:http'
-import { PassThrough } from 'node:stream'
-import { type BufferBudget, SMALL_BODY_BYTES } from '../call/buffer-budget.ts'
-import { HeldBytes } from '../call/held-bytes.ts'
-import type { Clock } from '../model/clock.ts'
+import { Readable } from 'node:stream'
+import { SMALL_BODY_BYTES } from '../call/buffer-budget.ts'
+import type { World } from '../call/world.ts'
+import type { Timer } from '../model/clock.ts'
 import type { Upload } from '../model/http.ts'
 import { formatDuration } from '../model/units.ts'
+import { HeldBytes } from '../wire/held-bytes.ts'
+import { pieceOf } from '../wire/pieces.ts'
 import type { Problem } from './own-error.ts'
+import type { BodyReader, Turn } from './turn.ts'
 
 export interface BodyLimits {
   readonly dependency: string
@@ -14,87 +16,103 @@ export interface BodyLimits {
   readonly stallMs: number
 }
 
-export class RequestBody {
+/** One of these is called, once, unless the caller hangs up first. */
+export interface AwaitsBody {
+  onBody(body: Buffer | Upload): void
+  onNoBody(why: Problem): void
+}
+
+export class RequestBody implements BodyReader {
   /** It would have fitted `maxBuffer`, but the dependency's buffers were full. */
   foundNoRoom = false
-  private readonly request: IncomingMessage
+  private readonly turn: Turn
   private readonly limits: BodyLimits
-  private readonly budget: BufferBudget
+  private readonly world: World
+  private readonly waiter: AwaitsBody
+  private readonly held = new HeldBytes()
   private budgetedBytes = 0
-  private upload: PassThrough | null = null
+  private timer: Timer | null = null
+  private upload: Readable | null = null
 
-  constructor(request: IncomingMessage, limits: BodyLimits, budget: BufferBudget) {
-    this.request = request
+  constructor(turn: Turn, limits: BodyLimits, world: World, waiter: AwaitsBody) {
+    this.turn = turn
     this.limits = limits
-    this.budget = budget
+    this.world = world
+    this.waiter = waiter
   }
 
-  /** `length` is null for chunks. If the caller hangs up first, neither `done` nor `failed` is called. */
-  read(
-    length: number | null,
-    clock: Clock,
-    done: (body: Buffer | Upload) => void,
-    failed: (why: Problem) => void,
-  ): void {
-    const { request } = this
-    const { stallMs } = this.limits
-    const held = new HeldBytes()
-    if (length !== null && !this.makeRoom(length)) {
-      done(this.stream(held, length))
+  read(): void {
+    const { length } = this.turn
+    this.turn.body = this
+    if (length !== null && !this.makeRoom(length)) this.stream()
+    else {
+      this.held.expected = length ?? 0
+      this.watch()
+    }
+  }
+
+  onPiece(piece: Buffer): void {
+    const { held, turn } = this
+    if (this.upload !== null) {
+      if (!this.upload.push(pieceOf(piece))) turn.line.socket.pause()
       return
     }
-    const stop = (): void => {
-      timer.cancel()
-      request.off('data', onData).off('end', onEnd).off('malformed', fail)
-    }
-    const fail = (why: Problem): void => {
-      stop()
-      failed(why)
-    }
-    const onStall = (): void =>
-      fail({
-        reason: 'timeout',
-        message: `The request's body stood still for ${formatDuration(stallMs)} (timeout.stall).`,
-      })
-    const onEnd = (): void => {
-      stop()
-      done(held.take())
-    }
-    const onData = (chunk: Buffer): void => {
-      held.add(chunk)
-      if (held.length === length) return
-      timer.cancel()
-      timer = clock.after(stallMs, onStall)
-      if (length !== null || this.makeRoom(held.length)) return
-      stop()
-      done(this.stream(held, null))
-    }
-    let timer = clock.after(stallMs, onStall)
-    request.on('data', onData).on('end', onEnd).on('malformed', fail).on('error', stop)
+    held.add(piece)
+    this.timer?.cancel()
+    if (turn.length === null && !this.makeRoom(held.length)) this.stream()
+    else if (held.length !== turn.length) this.watch()
   }
 
-  /** Call when the call is over. What is left of an upload is read and dropped, so that the caller gets to its answer. */
+  onEnd(): void {
+    this.timer?.cancel()
+    if (this.upload === null) this.waiter.onBody(this.held.take())
+    else this.upload.push(null)
+  }
+
+  /** Some of an upload may have gone on, so there the caller is taken to have hung up. */
+  onMalformed(why: Problem): void {
+    if (this.upload === null) this.fail(why)
+    else this.turn.line.drop()
+  }
+
+  /** Call when the call is over. What is left of an upload is then dropped. */
   release(): void {
-    if (this.budgetedBytes > 0) this.budget.giveBack(this.limits.dependency, this.budgetedBytes)
+    if (this.budgetedBytes > 0) this.world.buffers.giveBack(this.limits.dependency, this.budgetedBytes)
     this.budgetedBytes = 0
-    if (this.upload === null) return
-    this.request.unpipe(this.upload).resume()
-    this.upload.destroy()
+    this.turn.body = null
+    this.timer?.cancel()
+    this.upload?.destroy()
+  }
+
+  private watch(): void {
+    const { stallMs } = this.limits
+    this.timer = this.world.clock.after(stallMs, () =>
+      this.fail({
+        reason: 'timeout',
+        message: `The request's body stood still for ${formatDuration(stallMs)} (timeout.stall).`,
+      }),
+    )
+  }
+
+  private fail(why: Problem): void {
+    this.release()
+    this.turn.keepsAlive = false
+    this.waiter.onNoBody(why)
   }
 
   private makeRoom(bytes: number): boolean {
     const { dependency, maxBufferBytes } = this.limits
     if (bytes > maxBufferBytes) return false
     if (bytes <= SMALL_BODY_BYTES) return true
-    this.foundNoRoom = !this.budget.tryTake(dependency, bytes - this.budgetedBytes, maxBufferBytes)
+    this.foundNoRoom = !this.world.buffers.tryTake(dependency, bytes - this.budgetedBytes, maxBufferBytes)
     if (!this.foundNoRoom) this.budgetedBytes = bytes
     return !this.foundNoRoom
   }
 
-  /** Through a stream of its own, because undici destroys the one it is given, and the caller's socket with it. */
-  private stream(held: HeldBytes, length: number | null): Upload {
-    this.upload = new PassThrough()
-    if (held.length > 0) this.upload.write(held.take())
-    return { stream: this.request.pipe(this.upload), length }
+  private stream(): void {
+    const { held, turn } = this
+    this.upload = new Readable({ read: () => turn.isRead || turn.line.socket.resume() })
+    if (held.length > 0) this.upload.push(held.take())
+    this.waiter.onBody({ stream: this.upload, length: turn.length })
   }
 }

@@ -1,99 +1,94 @@
 /** Puts an answer on the caller's socket: whole, as a stream, or as a tunnel. A cut body must look cut. */
-import type { ServerResponse } from 'node:http'
-import type { Socket } from 'node:net'
+import { STATUS_CODES } from 'node:http'
 import { type Duplex, finished } from 'node:stream'
-import { filterHeaders, type HeaderList, headerPairs, headerValue } from '../model/headers.ts'
+import { headerValue } from '../model/headers.ts'
 import { type Answer, isWhole, type StreamedAnswer, type WholeAnswer } from '../model/http.ts'
+import { NO_BYTES } from '../wire/held-bytes.ts'
+import { hasNoBody } from '../wire/llhttp.ts'
+import { CHUNKED, writeAround, writeLastChunk, writePiece } from '../wire/message-writer.ts'
+import type { Turn } from './turn.ts'
 
-const NO_BYTES = Buffer.alloc(0)
 /** How long what was already written gets to reach the caller before a cut. */
 const FLUSH_MS = 1000
-const JOINED_BYTES = 4096
-const ONE_WRITE_BYTES = 16 * 1024
 
-/** `headers` stand in for the answer's own. A caller that then reads nothing for `stallMs` is cut off. */
-export function writeAnswer(response: ServerResponse, answer: Answer, headers: string[], stallMs: number): void {
-  response.sendDate = false
-  if (isWhole(answer)) writeWhole(response, answer, headers, stallMs)
-  else if (answer.status === 101) tunnel(response, headers, answer.body as Duplex)
-  else writeStreamed(response, answer, headers, stallMs)
+/** `lines` stand in for the answer's own headers. A caller that then reads nothing for `stallMs` is cut off. */
+export function writeAnswer(turn: Turn, answer: Answer, lines: string, stallMs: number): void {
+  const { status, statusText = STATUS_CODES[status] ?? '' } = answer
+  const head = `HTTP/1.1 ${status} ${statusText}\r\n${lines}`
+  if (isWhole(answer)) writeWhole(turn, answer, head, stallMs)
+  else if (status === 101) tunnel(turn, head, answer.body as Duplex)
+  else writeStreamed(turn, answer, head, stallMs)
 }
 
-function mayHaveBody({ req }: ServerResponse, status: number): boolean {
-  return req.method !== 'HEAD' && status !== 204 && status !== 304
+function headEnd({ keepsAlive }: Turn): string {
+  return keepsAlive ? 'Connection: keep-alive\r\n\r\n' : 'Connection: close\r\n\r\n'
 }
 
-function writeHead(response: ServerResponse, answer: Answer, headers: string[], hasLength: boolean): void {
-  const isChunked = !hasLength && response.useChunkedEncodingByDefault && mayHaveBody(response, answer.status)
-  // node:http refuses to announce trailers that it cannot send.
-  const announcesInVain = !isChunked && headerValue(headers, 'trailer') !== undefined
-  const sent = announcesInVain ? filterHeaders(headers, (name) => name !== 'trailer') : headers
-  if (answer.statusText === undefined) response.writeHead(answer.status, sent)
-  else response.writeHead(answer.status, answer.statusText, sent)
+function statesLength({ headers }: Answer): boolean {
+  return headerValue(headers, 'content-length') !== undefined
 }
 
-function writeWhole(response: ServerResponse, answer: WholeAnswer, headers: string[], stallMs: number): void {
+function writeWhole(turn: Turn, answer: WholeAnswer, head: string, stallMs: number): void {
+  const { socket } = turn.line
   const { body, trailers, status } = answer
-  const isStated = headerValue(answer.headers, 'content-length') !== undefined
-  const addsLength = !isStated && trailers === undefined && mayHaveBody(response, status)
-  if (addsLength) headers.push('Content-Length', String(body.length))
-  writeHead(response, answer, headers, isStated || addsLength)
-  if (body.length > ONE_WRITE_BYTES) limitStall(response, stallMs, true)
-  end(response, body, trailers)
+  if (hasNoBody(status, turn.method === 'HEAD')) writeAround(socket, head + headEnd(turn), NO_BYTES)
+  else if (statesLength(answer)) writeAround(socket, head + headEnd(turn), body)
+  else if (trailers === undefined || !turn.takesChunks) {
+    writeAround(socket, `${head}Content-Length: ${body.length}\r\n${headEnd(turn)}`, body)
+  } else {
+    socket.write(head + CHUNKED + headEnd(turn), 'latin1')
+    writePiece(socket, body, true)
+    writeLastChunk(socket, trailers)
+  }
+  endOnceSent(turn, stallMs)
 }
 
-function writeStreamed(response: ServerResponse, answer: StreamedAnswer, headers: string[], stallMs: number): void {
+function writeStreamed(turn: Turn, answer: StreamedAnswer, head: string, stallMs: number): void {
+  const { socket } = turn.line
   const { body } = answer
-  const hasLength = headerValue(answer.headers, 'content-length') !== undefined
-  writeHead(response, answer, headers, hasLength)
-  // flushHeaders() would re-encode the headers' non-ASCII bytes.
-  response.write(NO_BYTES)
-  limitStall(response, stallMs, hasLength || response.chunkedEncoding)
-  response.once('close', () => body.destroy())
-  body.pipe(response, { end: false })
+  const isBare = hasNoBody(answer.status, turn.method === 'HEAD')
+  const needsFraming = !isBare && !statesLength(answer)
+  const isChunked = needsFraming && turn.takesChunks
+  turn.isUnframed = needsFraming && !isChunked
+  turn.keepsAlive &&= !turn.isUnframed
+  turn.onDrain = () => body.resume()
+  turn.line.limitSilence(stallMs)
+  socket.write(head + (isChunked ? CHUNKED : '') + headEnd(turn), 'latin1')
+  body.on('data', (piece: Buffer) => isBare || !socket.writable || writePiece(socket, piece, isChunked) || body.pause())
   finished(body, (error) => {
-    if (error) cut(response, hasLength || response.chunkedEncoding)
-    else end(response, NO_BYTES, answer.trailers)
+    if (turn.isOver) return
+    if (error) {
+      cut(turn)
+      return
+    }
+    if (isChunked) writeLastChunk(socket, answer.trailers)
+    endOnceSent(turn, stallMs)
   })
 }
 
-function end(response: ServerResponse, body: Buffer, trailers: HeaderList | undefined): void {
-  if (trailers !== undefined) response.addTrailers(headerPairs(trailers))
-  if (body.length > 0 && body.length <= JOINED_BYTES) {
-    // Node joins a string to the head. Sent before `end`, which adds an empty piece, the two make one plain write.
-    response.write(body.toString('latin1'), 'latin1')
-    response.socket?.uncork()
-    response.end()
-  } else response.end(body)
-}
-
 /** The attempt watches the dependency's silence, but it may be over while the caller has yet to read the last bytes. */
-function limitStall(response: ServerResponse, stallMs: number, isFramed: boolean): void {
-  const { socket } = response
-  response.setTimeout(Math.min(stallMs, 2 ** 31 - 1), () => socket?.writableLength && cut(response, isFramed))
-  response.prependOnceListener('finish', () => socket?.setTimeout(0))
-}
-
-/** A body with no framing ends at the close, so only a reset tells the caller that it is not whole. */
-function cut(response: ServerResponse, isFramed: boolean): void {
-  const { socket } = response
-  if (socket === null || socket.destroyed) {
-    response.destroy()
+function endOnceSent(turn: Turn, stallMs: number): void {
+  const { line } = turn
+  if (line.socket.writableLength === 0) {
+    line.answered(stallMs)
     return
   }
-  const close = (): void => {
-    clearTimeout(timer)
-    if (isFramed || socket.destroyed) socket.destroy()
-    else socket.resetAndDestroy()
-  }
-  const timer = setTimeout(close, FLUSH_MS)
-  socket.write(NO_BYTES, close)
+  line.limitSilence(stallMs)
+  line.socket.write(NO_BYTES, (error) => error || turn.isOver || line.answered(stallMs))
 }
 
-function tunnel(response: ServerResponse, headers: HeaderList, theirs: Duplex): void {
-  const ours = response.socket as Socket
-  const lines = headerPairs(headers).map(([name, value]) => `${name}: ${value}\r\n`)
-  ours.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1')
+function cut({ line }: Turn): void {
+  const drop = (): void => {
+    clearTimeout(timer)
+    line.drop()
+  }
+  const timer = setTimeout(drop, FLUSH_MS)
+  line.socket.write(NO_BYTES, drop)
+}
+
+function tunnel(turn: Turn, head: string, theirs: Duplex): void {
+  const ours = turn.line.handOver()
+  ours.write(`${head}\r\n`, 'latin1')
   for (const [from, to] of [
     [ours, theirs],
     [theirs, ours],

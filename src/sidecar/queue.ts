@@ -10,7 +10,6 @@ import type { World } from '../call/world.ts'
 import { Courier } from '../jobs/courier/courier.ts'
 import type { Log } from '../observe/log.ts'
 import { addFamily } from '../observe/metric-family.ts'
-import { addMessageStatus } from '../proxy/message-status.ts'
 import { Backlog } from '../queue/backlog.ts'
 import type { Ledger } from '../queue/ledger.ts'
 import { Queue } from '../queue/queue.ts'
@@ -23,11 +22,10 @@ const LAST_REPORTS_MS = 500
 /** At shutdown, how long a failing store has to come back. */
 const FAILING_STORE_MS = 2000
 
-export function startQueue({ store, world, roster, registry, api, ownPaths, stops }: Wiring): QueueService {
+export function startQueue({ store, world, roster, registry, api, stops }: Wiring): QueueService {
   const service = new QueueService(store, world, roster)
   service.addMetrics(registry)
   api.push(async (app) => addQueueRoutes(app, service.admin))
-  addMessageStatus(ownPaths, store)
   stops.push(() => service.close())
   service.courier.start()
   return service

@@ -7,7 +7,7 @@ import { loadAdminToken } from '../admin/token.ts'
 import { Roster } from '../call/roster.ts'
 import type { Fault } from '../config/config-error.ts'
 import type { Config } from '../model/settings.ts'
-import { createOwnPaths } from '../proxy/own-paths.ts'
+import { messageStatus } from '../proxy/message-status.ts'
 import { CallerProxy } from '../proxy/proxy.ts'
 import { Store } from '../store/store.ts'
 import { drain } from './drain.ts'
@@ -42,8 +42,7 @@ export async function startSidecar(config: Config, warnings: readonly Fault[]): 
   const api: FastifyPluginAsync[] = []
   const stops: Wiring['stops'] = []
   const registry = createRegistry(reloader)
-  const ownPaths = createOwnPaths((response, problem) => proxy.refuse(response, problem))
-  const wiring: Wiring = { world, log, roster, reloader, store, registry, api, ownPaths, stops }
+  const wiring: Wiring = { world, log, roster, reloader, store, registry, api, stops }
 
   const restoring = startPersist(wiring)
   const switchboard = await loadSwitches(wiring)
@@ -55,9 +54,9 @@ export async function startSidecar(config: Config, warnings: readonly Fault[]): 
   const { token, problem } = await loadAdminToken(config)
   if (problem !== null) log.warn(problem)
   const admin = createAdmin({ registry, token, api, isReady: () => isReady })
-  const proxy: CallerProxy = new CallerProxy({ roster, queueWrite: queue.write, serveOwn: ownPaths.routing })
+  const proxy = new CallerProxy({ roster, queueWrite: queue.write, readOwn: (path) => messageStatus(store, path) })
   // With a file there is history to keep, so the store will be used.
-  await Promise.all([ownPaths.ready(), config.file !== null && Store.loadCode()])
+  if (config.file !== null) await Store.loadCode()
 
   const listen = await listening('listen', config.listen, () => proxy.listen(config.listen, null))
   const ownPorts: Record<string, string> = {}

@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyPluginAsync } from 'fastify'
+import type { FastifyPluginAsync } from 'fastify'
 import type { Registry } from 'prom-client'
 import type { Roster } from '../call/roster.ts'
 import type { World } from '../call/world.ts'
@@ -17,8 +17,6 @@ export interface Wiring {
   readonly registry: Registry
   /** Served under `/api` on the admin listener, behind the token. */
   readonly api: FastifyPluginAsync[]
-  /** Served to callers, for paths under `/_outrigger/`. */
-  readonly ownPaths: FastifyInstance
   /** Run side by side once callers have gone, and before the store closes. */
   readonly stops: (() => unknown)[]
 }

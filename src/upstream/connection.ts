@@ -1,46 +1,77 @@
 import type { Socket } from 'node:net'
-import { MAX_HEADER_BYTES } from '../model/headers.ts'
+import { Intake, type Reading } from '../wire/intake.ts'
+import { type MessageHandler, MessageReader } from '../wire/message-reader.ts'
 import type { Dialer } from './dialer.ts'
-import { Client } from './undici-parts.ts'
-import { loosenParser } from './undici-quirks.ts'
 
-/** One undici client and its socket. It carries one attempt at a time, and dials again if its socket has closed. */
-export class Connection {
-  readonly client: InstanceType<typeof Client>
+export interface Carried extends MessageHandler {
+  /** `error` is null if the dependency closed the connection in good order. */
+  onClosed(error: Error | null): void
+}
+
+/** One socket to a dependency. It carries one attempt at a time. */
+export class Connection implements Reading {
+  /** Null while it is being dialled. */
   socket: Socket | null = null
-  openedAt = performance.now()
-  /** Attempts begun on the present socket. */
+  openedAt = 0
+  /** While it is in the pool, when it is to be closed. */
+  idleUntil = 0
+  /** Attempts begun on it. */
   uses = 0
-  private dialing: AbortController | null = null
+  isClosed = false
+  private readonly reader = new MessageReader('answers')
+  private readonly intake = new Intake(this)
+  private readonly dialing = new AbortController()
+  private carried: Carried | null = null
 
-  constructor(origin: string, dialer: Dialer, idleMs: number) {
-    this.client = new Client(origin, {
-      connect: (_target, connected) => {
-        this.dialing = new AbortController()
-        dialer.dial(this.dialing.signal).then(
-          (socket) => {
-            this.dialing = null
-            this.socket = socket
-            this.openedAt = performance.now()
-            this.uses = 0
-            connected(null, socket)
-            loosenParser(socket)
-          },
-          (error: Error) => connected(error, null),
-        )
-      },
-      // undici's own timeouts tick every half second; the exchange keeps exact ones.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: Math.max(idleMs, 1),
-      keepAliveMaxTimeout: Math.max(idleMs, 1),
-      keepAliveTimeoutThreshold: 1000,
-      maxHeaderSize: MAX_HEADER_BYTES,
-    })
+  /** Rejects with a `DialError`. */
+  async dial(dialer: Dialer): Promise<void> {
+    const socket = await dialer.dial(this.dialing.signal, this.intake.onread)
+    this.socket = socket
+    this.openedAt = performance.now()
+    // An attempt's timer keeps the process alive, and an idle connection should not.
+    socket.unref().on('end', this.onClosed).on('error', this.onClosed).on('close', this.onClosed)
+    this.intake.listen(socket)
+  }
+
+  carry(attempt: Carried | null, isHead = false): void {
+    this.carried = attempt
+    this.reader.answersHead = isHead
+  }
+
+  onBytes(bytes: Buffer, length: number): void {
+    if (this.carried !== null) this.reader.read(bytes, length, this.carried)
+    else if (isStray(bytes.subarray(0, length))) this.destroy()
+  }
+
+  /** Gives up the socket, after a 101. */
+  handOver(early: Buffer | null): Socket {
+    const socket = this.socket as Socket
+    this.forget()
+    socket.off('end', this.onClosed).off('error', this.onClosed).off('close', this.onClosed)
+    this.intake.handOver(socket, early)
+    return socket
   }
 
   destroy(): void {
-    this.client.destroy(null, () => {})
-    this.dialing?.abort()
+    if (this.isClosed) return
+    this.forget()
+    if (this.socket === null) this.dialing.abort()
+    else this.socket.destroy()
   }
+
+  private forget(): void {
+    this.isClosed = true
+    this.carried = null
+    this.reader.close()
+  }
+
+  private readonly onClosed = (cause?: Error | boolean): void => {
+    this.carried?.onClosed(cause instanceof Error ? cause : null)
+    this.destroy()
+  }
+}
+
+/** Bytes that nobody asked for would be taken for the next answer. Some servers write a line break after each body. */
+export function isStray(bytes: Buffer): boolean {
+  return bytes.some((byte) => byte !== 13 && byte !== 10)
 }

@@ -1,21 +1,17 @@
 /** Opens sockets to one origin: DNS, TCP, the corporate proxy's tunnel and TLS. A failure says which of them it was. */
 import { once } from 'node:events'
 import { type IncomingMessage, request } from 'node:http'
-import { connect, isIP, type Socket } from 'node:net'
+import { connect, isIP, type OnReadOpts, type Socket, type TcpNetConnectOpts } from 'node:net'
 import { unescape as percentDecode } from 'node:querystring'
-import { connect as connectTls, type TLSSocket } from 'node:tls'
+import { type ConnectionOptions, connect as connectTls, type SecureContext, type TLSSocket } from 'node:tls'
 import type { DependencySettings } from '../model/settings.ts'
 import type { Breakdown } from '../model/words.ts'
 import { Resolver } from './resolver.ts'
 import { TlsFiles } from './tls-files.ts'
 
-const SOCKET_OPTIONS = {
-  noDelay: true,
-  keepAlive: true,
-  keepAliveInitialDelay: 30_000,
-  // Node gives up on each address but the last after 250 ms, which is less than a round trip to some continents.
-  autoSelectFamilyAttemptTimeout: 500,
-}
+/** Node gives up on each address but the last after 250 ms, which is less than a round trip to some continents. */
+const CONNECT_OPTIONS = { autoSelectFamilyAttemptTimeout: 500 }
+const KEEP_ALIVE_DELAY_MS = 30_000
 
 const TLS_MENDS: readonly (readonly [codes: RegExp, mend: string])[] = [
   [
@@ -73,26 +69,40 @@ export class Dialer {
     this.forwardingHeaders = forwards ? Object.entries(this.proxyLogin).flat() : null
   }
 
-  /** Aborting `signal` destroys the socket at whatever stage it has reached. */
-  async dial(signal: AbortSignal): Promise<Socket> {
-    if (this.proxy === null) return this.open(this.target, signal)
-    const socket = await this.open(this.proxy, signal).catch((error: unknown) => {
+  /** Aborting `signal` destroys the socket at whatever stage it has reached. `onread` is not used inside a tunnel. */
+  async dial(signal: AbortSignal, onread: OnReadOpts): Promise<Socket> {
+    if (this.proxy === null) return this.open(this.target, signal, onread)
+    const forwards = this.forwardingHeaders !== null
+    const socket = await this.open(this.proxy, signal, forwards ? onread : undefined).catch((error: unknown) => {
       throw new DialError('proxy', `the proxy ${this.proxy?.host} cannot be reached: ${describeError(error)}`)
     })
-    if (this.forwardingHeaders !== null) return socket
+    if (forwards) return socket
     await this.tunnel(socket)
-    return this.secure(socket, this.target)
+    const context = await this.context(socket)
+    return handshake(this.startTls(this.target, context, { socket }))
   }
 
-  private async open(url: URL, signal: AbortSignal): Promise<Socket> {
-    const options = { host: hostOf(url), port: portOf(url), lookup: this.resolver.lookup, signal }
-    const socket = connect({ ...options, ...SOCKET_OPTIONS })
+  private async open(url: URL, signal: AbortSignal, onread: OnReadOpts | undefined): Promise<Socket> {
+    const { lookup } = this.resolver
+    const options: TcpNetConnectOpts = {
+      ...CONNECT_OPTIONS,
+      host: hostOf(url),
+      port: portOf(url),
+      lookup,
+      signal,
+      onread,
+    }
+    const context = url.protocol === 'https:' ? await this.context(null) : null
+    const socket = context === null ? connect(options) : this.startTls(url, context, options)
     // Between stages nobody else listens, and the next stage finds the socket destroyed.
-    socket.on('error', () => {})
+    socket
+      .setNoDelay()
+      .setKeepAlive(true, KEEP_ALIVE_DELAY_MS)
+      .on('error', () => {})
     await once(socket, 'connect').catch((error: NodeJS.ErrnoException) => {
       throw new DialError(error.syscall === 'getaddrinfo' ? 'dns' : 'connect', describeError(error))
     })
-    return url.protocol === 'https:' ? this.secure(socket, url) : socket
+    return context === null ? socket : handshake(socket as TLSSocket)
   }
 
   private async tunnel(socket: Socket): Promise<void> {
@@ -107,35 +117,45 @@ export class Dialer {
     throw new DialError('proxy', `the proxy ${this.proxy?.host} refused the tunnel with ${answer.statusCode}`)
   }
 
-  private async secure(socket: Socket, url: URL): Promise<TLSSocket> {
-    const host = hostOf(url)
-    const isTarget = url === this.target
+  /** `tunnel` is the socket that waits for it, if one does. */
+  private async context(tunnel: Socket | null): Promise<SecureContext> {
     try {
       const context = await this.tlsFiles.context()
-      if (socket.destroyed) throw new Error('the connection closed before the handshake')
-      const secured = connectTls({
-        socket,
-        host,
-        servername: isIP(host) ? undefined : host,
-        secureContext: context,
-        ALPNProtocols: ['http/1.1'],
-        // A resumed session would keep the identity of a certificate that has since been rotated.
-        session: isTarget && this.session?.context === context ? this.session.ticket : undefined,
-      })
-      // After the handshake Node reports an alert but leaves the socket open, and the close that follows hides it.
-      secured.on('error', (error) => secured.destroy(error))
-      if (isTarget) secured.on('session', (ticket) => this.remember(context, ticket))
-      await once(secured, 'secureConnect')
-      return secured
+      if (tunnel?.destroyed) throw new Error('the connection closed before the handshake')
+      return context
     } catch (error) {
-      socket.destroy()
-      const { code = '' } = error as NodeJS.ErrnoException
-      const mend = TLS_MENDS.find(([codes]) => codes.test(code))?.[1]
-      throw new DialError('tls', mend ? `${describeError(error)}. ${mend}` : describeError(error))
+      tunnel?.destroy()
+      throw new DialError('tls', describeError(error))
     }
+  }
+
+  private startTls(url: URL, context: SecureContext, options: ConnectionOptions): TLSSocket {
+    const host = hostOf(url)
+    const isTarget = url === this.target
+    const socket = connectTls({
+      ...options,
+      host,
+      servername: isIP(host) ? undefined : host,
+      secureContext: context,
+      ALPNProtocols: ['http/1.1'],
+      // A resumed session would keep the identity of a certificate that has since been rotated.
+      session: isTarget && this.session?.context === context ? this.session.ticket : undefined,
+    })
+    // After the handshake Node reports an alert but leaves the socket open, and the close that follows hides it.
+    socket.on('error', (error) => socket.destroy(error))
+    if (isTarget) socket.on('session', (ticket) => this.remember(context, ticket))
+    return socket
   }
 
   private remember(context: unknown, ticket: Buffer): void {
     this.session = { context, ticket }
   }
+}
+
+async function handshake(socket: TLSSocket): Promise<TLSSocket> {
+  await once(socket, 'secureConnect').catch((error: NodeJS.ErrnoException) => {
+    const mend = TLS_MENDS.find(([codes]) => codes.test(error.code ?? ''))?.[1]
+    throw new DialError('tls', mend ? `${describeError(error)}. ${mend}` : describeError(error))
+  })
+  return socket
 }

@@ -1,5 +1,6 @@
 import type { Clock } from '../model/clock.ts'
 import type { AnswerHead, WholeAnswer } from '../model/http.ts'
+import { HeldBytes } from '../wire/held-bytes.ts'
 import type { Outgoing, Transport } from './transport.ts'
 
 const MAX_BYTES = 8 * 2 ** 20
@@ -12,8 +13,7 @@ export function fetchWhole(
   clock: Clock,
 ): Promise<WholeAnswer | string> {
   return new Promise((resolve) => {
-    const chunks: Buffer[] = []
-    let bytes = 0
+    const body = new HeldBytes()
     let head: AnswerHead
     const timer = clock.after(timeoutMs, () => giveUp('no answer in time'))
     const finish = (result: WholeAnswer | string): void => {
@@ -32,12 +32,11 @@ export function fetchWhole(
           head = received
         },
         onData: (chunk) => {
-          chunks.push(chunk)
-          bytes += chunk.length
-          if (bytes > MAX_BYTES) giveUp('the answer is larger than 8MiB')
+          body.add(chunk)
+          if (body.length > MAX_BYTES) giveUp('the answer is larger than 8MiB')
           return true
         },
-        onEnd: () => finish({ ...head, body: Buffer.concat(chunks) }),
+        onEnd: () => finish({ ...head, body: body.take() }),
         onUpgrade: (_head, socket) => socket.destroy(),
         onBreak: (_cause, detail) => finish(detail),
       },

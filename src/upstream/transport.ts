@@ -1,4 +1,4 @@
-/** The seam between a call and the network. A transport owns no timer and makes no decision. */
+/** The seam between a call and the network. A transport times no attempt and makes no decision. */
 import type { Duplex } from 'node:stream'
 import type { HeaderList } from '../model/headers.ts'
 import type { AnswerHead } from '../model/http.ts'
@@ -23,7 +23,7 @@ export interface Receiver {
   /** The first byte is about to be written. Until now the dependency cannot have acted. */
   onSending(isReusedConnection: boolean): void
   onHead(head: AnswerHead): void
-  /** False asks for a pause until `resume`. */
+  /** `chunk` is borrowed: its bytes are overwritten once this returns. False asks for a pause until `resume`. */
   onData(chunk: Buffer): boolean
   onEnd(trailers: HeaderList | undefined): void
   onUpgrade(head: AnswerHead, socket: Duplex): void

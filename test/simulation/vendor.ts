@@ -146,9 +146,17 @@ class Wire implements Sending {
     if (piece === undefined) {
       if (breaks === undefined && this.end('whole')) this.receiver.onEnd(undefined)
       else if (breaks !== undefined && breaks !== 'never') this.breakOff(breaks)
-    } else if (!this.receiver.onData(piece)) this.whenResumed = () => this.write(rest)
+    } else if (!this.lend(piece)) this.whenResumed = () => this.write(rest)
     else if (shape === undefined && breaks === undefined) this.write(rest)
     else this.after(this.latencyMs * this.vendor.chance.next(), () => this.write(rest))
+  }
+
+  /** As a socket's buffer is, the piece is overwritten once the receiver has seen it. */
+  private lend(piece: Buffer): boolean {
+    const borrowed = Buffer.from(piece)
+    const wantsMore = this.receiver.onData(borrowed)
+    borrowed.fill('#')
+    return wantsMore
   }
 
   private breakOff(cause: Parameters<Receiver['onBreak']>[0]): void {

@@ -7,7 +7,6 @@ import { formatGivenShare, parseDuration, parsePercent, parseSize } from '../../
 import { retryAfterMs } from '../../src/policy/backoff.ts'
 import { rewriteLinks } from '../../src/proxy/links.ts'
 import { fill } from '../../src/proxy/own-error.ts'
-import { AnswerHeads } from '../../src/upstream/answer-heads.ts'
 import { withQuery } from '../../src/upstream/credentials.ts'
 
 /** Text made of a parser's own marks. One in five is a short run repeated up to the header limit, to find a hang. */
@@ -94,28 +93,6 @@ test('JSON is read exactly when it is JSON within the depth limit', () => {
   holds(textOf('[', ']', '{', '}', '"', '\\', ':', ',', ' ', '1234567890123456', '.'), (text) => {
     const document = parseJson(text)
     expect(() => document === undefined || JSON.parse(text)).not.toThrow()
-  })
-})
-
-test("an answer's head comes out the same however it is split, and its body untouched", () => {
-  const lines = textOf(
-    '\r\nA: b',
-    '\n ',
-    '\nA',
-    ' ',
-    '\t',
-    ':',
-    '\r',
-    '\r\nContent-Length: 1',
-    '\nTransfer-Encoding: chunked',
-  )
-  holds(lines, fc.nat(), (middle, at) => {
-    const bytes = Buffer.from(`HTTP/1.1 200 OK${middle}\r\n\r\nbody`, 'latin1')
-    const whole = new AnswerHeads().take(bytes)
-    const [heads, cut] = [new AnswerHeads(), at % bytes.length]
-    const first = heads.take(bytes.subarray(0, cut))
-    const split = first === null ? heads.take(bytes.subarray(cut)) : Buffer.concat([first, bytes.subarray(cut)])
-    expect(whole.equals(split) && whole.toString('latin1').endsWith('body')).toBe(true)
   })
 })
 

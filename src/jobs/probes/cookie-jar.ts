@@ -4,8 +4,14 @@
  * `Domain` stays with the host that set it.
  */
 
+import { createRequire } from 'node:module'
+import type { Cookie } from 'undici'
 import { type HeaderList, headerPairs, isNamed } from '../../model/headers.ts'
-import { parseCookie } from '../../upstream/undici-parts.ts'
+
+/** undici's entry point would also load fetch and much else: 10 MB of an idle sidecar. */
+function parseCookie(line: string): Cookie | null {
+  return createRequire(import.meta.url)('undici/lib/web/cookies/index.js').parseCookie(line)
+}
 
 interface Kept {
   readonly pair: string

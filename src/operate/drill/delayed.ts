@@ -37,7 +37,8 @@ export class Delayed implements Receiver, Sending {
 
   onData(chunk: Buffer): boolean {
     if (this.held === null) return this.receiver.onData(chunk)
-    this.held.push(() => this.receiver.onData(chunk))
+    const copy = Buffer.from(chunk)
+    this.held.push(() => this.receiver.onData(copy))
     this.heldBytes += chunk.length
     this.isPaused = this.heldBytes > MOST_HELD_BYTES
     return !this.isPaused

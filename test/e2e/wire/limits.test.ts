@@ -92,10 +92,8 @@ test('500 uploads of 1 MB that wait for a sick dependency starve no healthy one,
 
 test('callers that are slow with their headers or idle are let go, but not one that waits for an answer', async () => {
   const preload = `
-    const http = require('node:http'), { createServer } = http, { setInterval } = globalThis
-    const faster = (options) => options?.headersTimeout ? { ...options, headersTimeout: options.headersTimeout / 100, connectionsCheckingInterval: 50 } : options
-    http.createServer = (options, ...rest) => createServer(faster(options), ...rest)
-    globalThis.setInterval = (run, ms, ...rest) => setInterval(run, ms === 900000 ? 1000 : ms, ...rest)`
+    const { setInterval } = globalThis
+    globalThis.setInterval = (run, ms, ...rest) => setInterval(run, ms === 30000 ? 50 : ms, ...rest)`
   const { port } = await launch(
     { dependencies: { api: { url: vendor.url, timeout: { attempt: '20s' } } } },
     { preload },

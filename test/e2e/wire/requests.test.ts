@@ -1,7 +1,8 @@
 import { METHODS } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { answerText, ask, CHUNKED, chunk, dial, endToEnd, OK, requestText } from './raw.ts'
+import { answerText, ask, CHUNKED, chunk, dial, endToEnd, requestText } from './raw.ts'
 import { sharedSidecar, sharedVendor } from './shared.ts'
 
 const vendor = await sharedVendor()
@@ -23,7 +24,7 @@ test('a target of 30 kB arrives', async () => {
   expect((await arrives(requestText(`GET /api/${'x'.repeat(30_000)}`))).line).toHaveLength(30_017)
 })
 
-test('every method arrives, with or without a body, also one that node:http does not know', async () => {
+test('every method arrives, with or without a body, also one that llhttp does not know', async () => {
   for (const method of [...METHODS.filter((one) => one !== 'CONNECT'), 'LIST', 'BAN', 'VERSION-CONTROL', 'patch']) {
     vendor.reply = answerText('200 OK', [], '')
     for (const body of [undefined, 'x']) {
@@ -61,7 +62,7 @@ test.each(['GET', 'DELETE', 'OPTIONS'])(
   async (method) => {
     const framing = ({ lines }) => lines.filter((line) => /^(content-length|transfer-encoding)/i.test(line))
     expect(framing(await arrives(requestText(`${method} /api`, ['Content-Type: application/json'])))).toEqual([])
-    expect(framing(await arrives(requestText(`${method} /api`, [], '')))).toEqual(['content-length: 0'])
+    expect(framing(await arrives(requestText(`${method} /api`, [], '')))).toEqual(['Content-Length: 0'])
   },
 )
 
@@ -184,12 +185,27 @@ test('CONNECT gets a 405 that says why HTTPS_PROXY cannot work', async () => {
 })
 
 test.each([
-  requestText(`CONNECT 127.0.0.1:${vendor.port}`),
-  requestText('GET /api', ['Connection: Upgrade', 'Upgrade: websocket']),
-  requestText('GET /api').repeat(1500),
-])('a pipeline that cannot be served costs only its own connection (%#)', async (text) => {
-  vendor.reply = () => {}
-  await dial(port).write(requestText('GET /api') + text).closed
-  vendor.reply = OK
-  await arrives(requestText('GET /api'))
+  [requestText(`CONNECT 127.0.0.1:${vendor.port}`), 405],
+  [requestText('GET /api', ['Connection: Upgrade', 'Upgrade: websocket']), 200],
+  [requestText('GET /api', ['Connection: close']), 200],
+  ['"}\r\n', 400],
+])('a pipeline is served up to a request that ends its connection, and no further (%#)', async (text, status) => {
+  const caller = dial(port).write(requestText('GET /api') + text + requestText('POST /api/never'))
+  const answers = [await caller.message(), await caller.message(), await caller.message()]
+  expect(answers.map((answer) => answer?.status)).toEqual([200, status, undefined])
+  expect(vendor.seen.filter(({ line }) => line.includes('never'))).toEqual([])
+})
+
+test('a pipeline of any length is served whole, refusals among it', async () => {
+  vendor.reply = (_peer, { body }) => answerText('200 OK', [], body)
+  const numbers = Array.from({ length: 3000 }, (_, n) => String(n).padEnd(200))
+  const caller = dial(port).write(numbers.map((n) => requestText(`POST /${n % 3 ? 'api' : 'none'}`, [], n)).join(''))
+  for (const n of numbers) expect(await caller.message()).toMatchObject(n % 3 ? { body: n } : { status: 404 })
+})
+
+test('an old-style head is understood when it comes byte by byte', async () => {
+  const caller = dial(port)
+  for (const byte of 'LIST /api/\xe9 HTTP/1.1\nA: one\n two\nContent-Length: 1\n\nx') await sleep(1, caller.write(byte))
+  expect((await caller.message()).body).toBe('ok')
+  expect([vendor.seen[0].line, endToEnd(vendor.seen[0])]).toEqual(['LIST /v2/\xe9 HTTP/1.1', ['A: one two']])
 })
