@@ -1,3 +1,6 @@
+// The global of the same name is a getter, which each call would pay for six times.
+import { performance } from 'node:perf_hooks'
+
 export interface Timer {
   cancel(): void
 }

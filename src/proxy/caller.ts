@@ -6,6 +6,7 @@ import type { Socket } from 'node:net'
 import { LONGEST_TIMER_MS } from '../model/clock.ts'
 import { headerValue, MAX_HEADER_BYTES } from '../model/headers.ts'
 import { formatDuration, formatSize } from '../model/units.ts'
+import { afterPoll } from '../wire/after-poll.ts'
 import { HeldBytes } from '../wire/held-bytes.ts'
 import { Intake, type Reading } from '../wire/intake.ts'
 import { type Head, type MessageHandler, MessageReader } from '../wire/message-reader.ts'
@@ -168,7 +169,7 @@ export class Caller implements Line, MessageHandler, Reading {
     if (this.limitsSilence) this.socket.setTimeout(0)
     this.limitsSilence = false
     // Not at once, or a long pipeline of refusals would keep everyone else waiting.
-    if (this.ahead.length > 0) setImmediate(() => this.readAhead())
+    if (this.ahead.length > 0) afterPoll(() => this.readAhead())
   }
 
   private readAhead(): void {

@@ -3,6 +3,7 @@ import { STATUS_CODES } from 'node:http'
 import { type Duplex, finished } from 'node:stream'
 import { headerValue } from '../model/headers.ts'
 import { type Answer, isWhole, type StreamedAnswer, type WholeAnswer } from '../model/http.ts'
+import { afterPoll } from '../wire/after-poll.ts'
 import { NO_BYTES } from '../wire/held-bytes.ts'
 import { hasNoBody } from '../wire/llhttp.ts'
 import { CHUNKED, writeAround, writeLastChunk, writePiece } from '../wire/message-writer.ts'
@@ -15,7 +16,7 @@ const FLUSH_MS = 1000
 export function writeAnswer(turn: Turn, answer: Answer, lines: string, stallMs: number): void {
   const { status, statusText = STATUS_CODES[status] ?? '' } = answer
   const head = `HTTP/1.1 ${status} ${statusText}\r\n${lines}`
-  if (isWhole(answer)) writeWhole(turn, answer, head, stallMs)
+  if (isWhole(answer)) afterPoll(() => turn.isOver || writeWhole(turn, answer, head, stallMs))
   else if (status === 101) tunnel(turn, head, answer.body as Duplex)
   else writeStreamed(turn, answer, head, stallMs)
 }

@@ -5,7 +5,9 @@
  * A write that meets a connection which the dependency has just closed is left in doubt. So requests go out only after
  * the event loop has heard all that the network has to say, and never on a connection freed in that same turn.
  */
+import { performance } from 'node:perf_hooks'
 import type { DependencySettings } from '../model/settings.ts'
+import { afterPoll } from '../wire/after-poll.ts'
 import { headerLines } from '../wire/message-writer.ts'
 import { Connection } from './connection.ts'
 import { Dialer, type DialSettings } from './dialer.ts'
@@ -56,7 +58,7 @@ export class Pool implements Transport, Origin {
   }
 
   private askForTurn(): void {
-    if (!this.isTurnDue) setImmediate(this.takeTurn)
+    if (!this.isTurnDue) afterPoll(this.takeTurn)
     this.isTurnDue = true
   }
 
