@@ -1,38 +1,44 @@
-/** A scrape's text. Ten thousand routes make tens of megabytes, so it comes in pieces, and calls go on in between. */
+/**
+ * A scrape's text. Ten thousand routes make tens of megabytes, so it comes in pieces, and calls go on in between.
+ * prom-client would build it whole, and spell out a histogram's labels anew for each bucket.
+ */
 import { setImmediate as letCallsRun } from 'node:timers/promises'
 import type { Registry } from 'prom-client'
 import type { Series } from './metric-family.ts'
 
-const SERIES_A_PIECE = 1000
+const PIECE_BYTES = 64 * 1024
 
 interface Family {
+  readonly name: string
+  readonly help: string
+  readonly type: string
   readonly values: Iterable<Series>
 }
 
-/** What prom-client has and its types leave out. */
-interface Parts {
-  getMetricsAsArray(): { get(): Family | Promise<Family> }[]
-  getMetricsAsString(metric: { get(): Family }): Promise<string>
-}
-
 export async function* exposition(registry: Registry): AsyncIterable<string> {
-  const parts = registry as unknown as Parts
   let text = ''
-  for (const metric of parts.getMetricsAsArray()) {
-    const family = await metric.get()
-    const print = (values: Series[]): Promise<string> =>
-      parts.getMetricsAsString({ get: () => ({ ...family, values }) })
-    const heading = await print([])
-    const linesOf = async (values: Series[]): Promise<string> => (await print(values)).slice(heading.length)
-    const piece: Series[] = []
-    text += heading
-    for (const series of family.values) {
-      if (piece.push(series) < SERIES_A_PIECE) continue
-      yield text + (await linesOf(piece.splice(0)))
+  // These are metrics, although prom-client's types say that they are only descriptions.
+  for (const metric of registry.getMetricsAsArray() as unknown as { get(): Family | Promise<Family> }[]) {
+    const { name, help, type, values } = await metric.get()
+    text += `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`
+    let last: Series['labels'] | null = null
+    let pairs = ''
+    for (const { metricName = name, labels, le, value } of values) {
+      if (labels !== last) pairs = pairsOf(labels)
+      last = labels
+      const all = le === undefined ? pairs : `${pairs},le="${le}"`
+      text += `${metricName}${all && `{${all}}`} ${value}\n`
+      if (text.length < PIECE_BYTES) continue
+      yield text
       text = ''
       await letCallsRun()
     }
-    text += `${await linesOf(piece)}\n`
   }
   yield text
+}
+
+function pairsOf(labels: Series['labels']): string {
+  return Object.entries(labels)
+    .map(([name, value]) => `${name}="${String(value).replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"`)
+    .join()
 }

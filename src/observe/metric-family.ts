@@ -5,6 +5,8 @@ export interface Series {
   readonly value: number
   /** For the parts of a histogram or summary. */
   readonly metricName?: string
+  /** A bucket's bound. It stands apart so that the buckets of a histogram can share their `labels`. */
+  readonly le?: string
 }
 
 /**

@@ -8,6 +8,7 @@ import { BUCKET_BOUNDS_MS, type DependencyMeter, type Durations, type RouteMeter
 import { addFamily, type Series } from './metric-family.ts'
 
 const QUANTILES = [0.5, 0.9, 0.99, 0.999]
+const BUCKET_LABELS = [...BUCKET_BOUNDS_MS.map((ms) => String(ms / 1000)), '+Inf']
 
 /** What a scrape reads of a dependency. */
 export interface Measured {
@@ -24,10 +25,10 @@ type Labels = Series['labels']
 /** Read at one moment, although a large scrape may pause between its series. */
 function histogram(name: string, labels: Labels, durations: Durations): Series[] {
   let value = 0
-  const buckets = Array.from(durations.buckets, (count, index) => {
-    const boundMs = BUCKET_BOUNDS_MS[index]
-    value += count
-    return { metricName: `${name}_bucket`, labels: { ...labels, le: boundMs ? boundMs / 1000 : '+Inf' }, value }
+  const metricName = `${name}_bucket`
+  const buckets = BUCKET_LABELS.map((le, index) => {
+    value += durations.buckets[index] as number
+    return { metricName, labels, le, value }
   })
   return [...buckets, ...totals(name, labels, [durations])]
 }
