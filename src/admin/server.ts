@@ -6,6 +6,7 @@ import type { Registry } from 'prom-client'
 import { exposition } from '../observe/exposition.ts'
 import { StoreError } from '../store/store-error.ts'
 import { addDashboard } from './dashboard-files.ts'
+import { validatorOf } from './schemas.ts'
 import { carriesToken } from './token.ts'
 
 export interface AdminParts {
@@ -22,7 +23,7 @@ const NO_SUCH_PATH =
   'This is admin.listen, which serves /metrics, /healthz, /readyz, /api and the dashboard. Calls to a dependency go to listen.'
 
 export function createAdmin({ registry, isReady, token, api }: AdminParts): FastifyInstance {
-  const admin = fastify({ forceCloseConnections: true, requestTimeout: 60_000 })
+  const admin = fastify({ forceCloseConnections: true, requestTimeout: 60_000 }).setValidatorCompiler(validatorOf)
   admin.get('/healthz', async () => ({ status: 'ok' }))
   admin.get('/readyz', async (_request, reply) =>
     isReady() ? { status: 'ready' } : reply.code(503).send({ status: 'stopping' }),
