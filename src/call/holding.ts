@@ -8,7 +8,8 @@ import type { Leg } from './leg.ts'
 /** `if_room` is held only while the buffer budget allows. */
 export type Holding = 'hold' | 'if_room' | 'stream'
 
-export function statedLength({ headers }: AnswerHead): number | null {
+export function statedLength({ status, headers }: AnswerHead): number | null {
+  if (status === 204) return 0
   const length = headerValue(headers, 'content-length')
   return length === undefined ? null : Number(length)
 }

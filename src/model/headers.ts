@@ -65,7 +65,7 @@ export function endToEnd(headers: HeaderList, isOwn: (lowerName: string) => bool
   const kept = filterHeaders(headers, (name) => !HOP_BY_HOP.has(name) && !isOwn(name))
   const connection = headerValue(headers, 'connection')
   if (connection === undefined || connection === 'keep-alive') return kept
-  const named = new Set(connection.toLowerCase().split(/\s*,\s*/))
+  const named = new Set(connection.toLowerCase().match(/[^,\s]+/g))
   return filterHeaders(kept, (name) => !named.has(name))
 }
 

@@ -29,6 +29,7 @@ const NO_REQUEST: Head = {
   isHttp11: true,
   keepsAlive: false,
   isUpgrade: false,
+  runsUntilClose: false,
 }
 
 export interface Requests {

@@ -29,13 +29,18 @@ function statesLength({ headers }: Answer): boolean {
   return headerValue(headers, 'content-length') !== undefined
 }
 
+/** Only chunks can be followed by trailers, and Node refuses to pass on a head that promises them otherwise. */
+function unchunked(head: string, { headers }: Answer): string {
+  return headerValue(headers, 'trailer') === undefined ? head : head.replace(/\r\ntrailer:[^\r]*/gi, '')
+}
+
 function writeWhole(turn: Turn, answer: WholeAnswer, head: string, stallMs: number): void {
   const { socket } = turn.line
   const { body, trailers, status } = answer
-  if (hasNoBody(status, turn.method === 'HEAD')) writeAround(socket, head + headEnd(turn), NO_BYTES)
-  else if (statesLength(answer)) writeAround(socket, head + headEnd(turn), body)
+  if (hasNoBody(status, turn.method === 'HEAD')) writeAround(socket, unchunked(head, answer) + headEnd(turn), NO_BYTES)
+  else if (statesLength(answer)) writeAround(socket, unchunked(head, answer) + headEnd(turn), body)
   else if (trailers === undefined || !turn.takesChunks) {
-    writeAround(socket, `${head}Content-Length: ${body.length}\r\n${headEnd(turn)}`, body)
+    writeAround(socket, `${unchunked(head, answer)}Content-Length: ${body.length}\r\n${headEnd(turn)}`, body)
   } else {
     socket.write(head + CHUNKED + headEnd(turn), 'latin1')
     writePiece(socket, body, true)
@@ -54,8 +59,11 @@ function writeStreamed(turn: Turn, answer: StreamedAnswer, head: string, stallMs
   turn.keepsAlive &&= !turn.isUnframed
   turn.onDrain = () => body.resume()
   turn.line.limitSilence(stallMs)
-  socket.write(head + (isChunked ? CHUNKED : '') + headEnd(turn), 'latin1')
-  body.on('data', (piece: Buffer) => isBare || !socket.writable || writePiece(socket, piece, isChunked) || body.pause())
+  socket.write((isChunked ? head + CHUNKED : unchunked(head, answer)) + headEnd(turn), 'latin1')
+  body.on('data', (piece: Buffer) => {
+    if (isBare || !socket.writable) return
+    if (!writePiece(socket, piece, isChunked)) body.pause()
+  })
   finished(body, (error) => {
     if (turn.isOver) return
     if (error) {
@@ -75,7 +83,9 @@ function endOnceSent(turn: Turn, stallMs: number): void {
     return
   }
   line.limitSilence(stallMs)
-  line.socket.write(NO_BYTES, (error) => error || turn.isOver || line.answered(stallMs))
+  line.socket.write(NO_BYTES, (error) => {
+    if (!error && !turn.isOver) line.answered(stallMs)
+  })
 }
 
 function cut({ line }: Turn): void {

@@ -1,22 +1,15 @@
 /** What an answer's head says about where it ends, and about its connection. */
 import { type HeaderList, headerPairs, headerValue, isNamed } from '../model/headers.ts'
-import { hasNoBody } from '../wire/llhttp.ts'
 import type { Head } from '../wire/message-reader.ts'
 
 /** Closing this long before the dependency would keeps a request from meeting a connection that is just closing. */
 const KEEP_ALIVE_MARGIN_MS = 1000
 
-/**
- * `stated` ends by a length or a last chunk, and `close` with the connection. An `unknown` transfer coding belongs
- * to this hop alone, and the caller would take the coded bytes for the body.
- */
-export function framingOf({ status, headers }: Head, method: string): 'stated' | 'close' | 'unknown' {
-  const coding = headerValue(headers, 'transfer-encoding')?.toLowerCase()
-  if (coding !== undefined && coding !== 'identity')
-    return coding === 'chunked' || onlySaysChunked(headers) ? 'stated' : 'unknown'
-  return hasNoBody(status, method === 'HEAD') || headerValue(headers, 'content-length') !== undefined
-    ? 'stated'
-    : 'close'
+/** A transfer coding that llhttp does not undo belongs to this hop alone. The caller would take its bytes for the body. */
+export function hasUnknownCoding({ headers, runsUntilClose }: Head): boolean {
+  const codings = headerValue(headers, 'transfer-encoding')
+  if (codings === undefined || /^identity(, identity)*$/i.test(codings)) return false
+  return runsUntilClose || (codings !== 'chunked' && !onlySaysChunked(headers))
 }
 
 /** A line that is said twice counts once. */
@@ -27,8 +20,8 @@ function onlySaysChunked(headers: HeaderList): boolean {
 export function keepsConnection({ status, keepsAlive, isHttp11, headers }: Head, method: string): boolean {
   // llhttp judges before it is told that an answer to HEAD needs no length.
   if (!keepsAlive) return method === 'HEAD' && isHttp11 && !/close/i.test(headerValue(headers, 'connection') ?? '')
-  if (status !== 204) return true
-  // A 204 that states a body may yet send it.
+  if (status !== 204 && status !== 304) return true
+  // One that states a body may yet send it.
   return (
     !(Number(headerValue(headers, 'content-length')) > 0) && headerValue(headers, 'transfer-encoding') === undefined
   )

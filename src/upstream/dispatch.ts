@@ -3,20 +3,14 @@ import type { Socket } from 'node:net'
 import { endToEnd, type HeaderList, MAX_HEADER_BYTES } from '../model/headers.ts'
 import { formatSize } from '../model/units.ts'
 import type { Breakdown } from '../model/words.ts'
+import { NO_BYTES } from '../wire/held-bytes.ts'
 import type { Head } from '../wire/message-reader.ts'
-import { fitsInHead } from '../wire/message-writer.ts'
-import { framingOf, idleLimitMs, keepsConnection } from './answer-framing.ts'
+import { fitsInHead, writeAround } from '../wire/message-writer.ts'
+import { hasUnknownCoding, idleLimitMs, keepsConnection } from './answer-framing.ts'
 import { type Carried, type Connection, isStray } from './connection.ts'
 import { type DialError, type Dialer, describeError } from './dialer.ts'
 import type { Outgoing, Receiver, Sending } from './transport.ts'
-import {
-  type Addressing,
-  hasUnexpectedBody,
-  readPastBrokenPipe,
-  requestHead,
-  writeUpload,
-  writeWhole,
-} from './write-request.ts'
+import { type Addressing, hasUnexpectedBody, readPastBrokenPipe, requestHead, writeUpload } from './write-request.ts'
 
 /** A body that fits a socket's buffer is written at once, before any answer could come. */
 const ONE_WRITE_BYTES = 16 * 1024
@@ -39,10 +33,11 @@ export class Dispatch implements Carried, Sending {
   private receiver: Receiver | null
   private connection: Connection | null = null
   private head: Head | null = null
-  private runsUntilClose = false
   private isLargeBody = false
   private isUploading = false
   private isPaused = false
+  /** Set while a whole answer waits for the rest of the request to leave. */
+  private endEarlyAnswer: (() => void) | null = null
 
   constructor(outgoing: Outgoing, receiver: Receiver, origin: Origin) {
     this.outgoing = outgoing
@@ -74,13 +69,14 @@ export class Dispatch implements Carried, Sending {
     this.isLargeBody = body !== null && !(Buffer.isBuffer(body) && body.length <= ONE_WRITE_BYTES)
     if (this.isLargeBody) readPastBrokenPipe(socket)
     if (body === null || Buffer.isBuffer(body)) {
-      writeWhole(socket, head, body)
+      writeAround(socket, head, body ?? NO_BYTES)
       return
     }
     this.isUploading = true
     writeUpload(socket, head, body, length === null).then(
       () => {
         this.isUploading = false
+        if (this.endEarlyAnswer !== null) socket.write(NO_BYTES, this.endEarlyAnswer)
       },
       (error: Error) => this.onClosed(error),
     )
@@ -98,16 +94,14 @@ export class Dispatch implements Carried, Sending {
 
   onHead(head: Head): void {
     const { status, line, headers } = head
-    const framing = framingOf(head, this.outgoing.method)
     if (status === 101 && head.isUpgrade && this.outgoing.upgrade !== null) this.head = head
     else if (status < 200) this.breakOff('bad_answer', `the status is ${status}`)
     else if (status === 407 && this.origin.addressing.prefix !== '') {
       this.breakOff('proxy', 'the proxy asks for a login (407)')
-    } else if (framing === 'unknown') {
+    } else if (hasUnknownCoding(head)) {
       this.breakOff('bad_answer', 'its Transfer-Encoding is not "chunked"')
     } else {
       this.head = head
-      this.runsUntilClose = framing === 'close'
       const statusText = fitsInHead(line) ? line : undefined
       this.receiver?.onHead({ status, statusText, headers: endToEnd(headers, isOurs) })
     }
@@ -123,16 +117,13 @@ export class Dispatch implements Carried, Sending {
     const connection = this.connection as Connection
     const head = this.head as Head
     this.resume()
-    const receiver = this.finish()
-    if (receiver === null) return
     if (head.status === 101) {
-      receiver.onUpgrade({ status: 101, headers: head.headers }, connection.handOver(rest))
+      this.finish()?.onUpgrade({ status: 101, headers: head.headers }, connection.handOver(rest))
       return
     }
     connection.carry(null)
-    if (!this.leavesItClean(head) || (rest !== null && isStray(rest))) connection.destroy()
-    else this.origin.giveBack(connection, idleLimitMs(head))
-    receiver.onEnd(trailers)
+    if (head.status < 300 && this.isSending()) this.sendTheRest(trailers)
+    else this.end(trailers, this.leavesItClean(head) && !(rest !== null && isStray(rest)))
   }
 
   onUnreadable(flaw: string | null): void {
@@ -142,12 +133,37 @@ export class Dispatch implements Carried, Sending {
 
   onClosed(error: NodeJS.ErrnoException | null): void {
     const detail = error === null ? 'the other side closed' : describeError(error)
-    if (this.head === null) {
+    if (this.endEarlyAnswer !== null) this.endEarlyAnswer()
+    else if (this.head === null) {
       const wasRefused = this.connection?.uses === 1 && REFUSED_HANDSHAKE.test(error?.code ?? '')
       this.breakOff(wasRefused ? 'tls' : 'reset', detail)
-    } else if (!this.runsUntilClose) this.breakOff('cut_body', detail)
+    } else if (!this.head.runsUntilClose) this.breakOff('cut_body', detail)
     else if (this.wasReset(error)) this.breakOff('cut_body', 'the connection was reset')
     else this.onEnd(undefined, null)
+  }
+
+  /**
+   * A dependency may say yes before it has read the body. To stop there would lose a write that the caller takes for
+   * done, so the attempt lasts until the body has left or the dependency has closed.
+   */
+  private sendTheRest(trailers: HeaderList | undefined): void {
+    const socket = this.connection?.socket as Socket
+    this.endEarlyAnswer = () => this.end(trailers, false)
+    socket.once('close', this.endEarlyAnswer)
+    if (!this.isUploading) socket.write(NO_BYTES, this.endEarlyAnswer)
+  }
+
+  private end(trailers: HeaderList | undefined, mayReuse: boolean): void {
+    const connection = this.connection as Connection
+    const receiver = this.finish()
+    if (receiver === null) return
+    if (mayReuse) this.origin.giveBack(connection, idleLimitMs(this.head as Head))
+    else connection.destroy()
+    receiver.onEnd(trailers)
+  }
+
+  private isSending(): boolean {
+    return this.isLargeBody && (this.isUploading || this.connection?.socket?.writableLength !== 0)
   }
 
   private headOrBreak(): string | null {
@@ -164,7 +180,7 @@ export class Dispatch implements Carried, Sending {
     const { outgoing } = this
     if (!keepsConnection(head, outgoing.method) || outgoing.upgrade !== null || hasUnexpectedBody(outgoing))
       return false
-    return !this.isLargeBody || !(this.isUploading || this.mayBeUnread() || this.connection?.socket?.writableLength)
+    return !this.isSending() && !this.mayBeUnread()
   }
 
   /** A server that refuses an upload may never read it, and a next request would wait behind it. */

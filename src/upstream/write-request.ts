@@ -1,8 +1,7 @@
 /** Puts a request on a dependency's socket. */
 import { once } from 'node:events'
 import type { Socket } from 'node:net'
-import { NO_BYTES } from '../wire/held-bytes.ts'
-import { CHUNKED, headerLines, writeAround, writeLastChunk, writePiece } from '../wire/message-writer.ts'
+import { CHUNKED, headerLines, writeLastChunk, writePiece } from '../wire/message-writer.ts'
 import type { Outgoing } from './transport.ts'
 
 /** With these a server expects a body, and some answer 411 unless its length is stated, even as zero. */
@@ -35,10 +34,6 @@ function framing({ method, body, length }: Outgoing): string {
   if (body === null) return EXPECTS_BODY.has(method) ? 'Content-Length: 0\r\n' : ''
   const stated = Buffer.isBuffer(body) ? body.length : length
   return stated === null ? CHUNKED : `Content-Length: ${stated}\r\n`
-}
-
-export function writeWhole(socket: Socket, head: string, body: Buffer | null): void {
-  writeAround(socket, head, body ?? NO_BYTES)
 }
 
 /** Resolves once the last piece has been handed to the socket, or the socket has gone. */

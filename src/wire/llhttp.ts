@@ -16,6 +16,7 @@ interface Exports {
   llhttp_get_method(state: number): number
   llhttp_get_http_major(state: number): number
   llhttp_get_http_minor(state: number): number
+  llhttp_message_needs_eof(state: number): number
   llhttp_set_lenient_optional_cr_before_lf(state: number, isOn: 1): void
   llhttp_set_lenient_spaces_after_chunk_size(state: number, isOn: 1): void
 }
@@ -55,6 +56,7 @@ export const found = {
   status: 0,
   isUpgrade: false,
   keepsAlive: false,
+  runsUntilClose: false,
   /** Where in the bytes the message ended, or -1. */
   messageEnd: -1,
 }
@@ -76,7 +78,7 @@ function addSpan(kind: number, at: number, length: number): number {
   return ERROR.OK
 }
 
-const { exports: llhttp } = new WebAssembly.Instance(
+const { exports: llhttp }: { exports: Exports } = new WebAssembly.Instance(
   new WebAssembly.Module(require('undici/lib/llhttp/llhttp-wasm.js')),
   {
     env: {
@@ -90,12 +92,14 @@ const { exports: llhttp } = new WebAssembly.Instance(
       wasm_on_header_value: (_state: number, at: number, length: number) => addSpan(VALUE, at, length),
       wasm_on_body: (_state: number, at: number, length: number) => addSpan(BODY, at, length),
       /** A result of 1 says that no body follows. A request's status is 0. */
-      wasm_on_headers_complete(_state: number, status: number, isUpgrade: number, keepsAlive: number): number {
+      wasm_on_headers_complete(state: number, status: number, isUpgrade: number, keepsAlive: number): number {
         found.headEnd = found.spansEnd
         found.status = status
         found.isUpgrade = isUpgrade === 1
         found.keepsAlive = keepsAlive === 1
-        return status !== 0 && hasNoBody(status, isAnswerToHead) ? 1 : 0
+        const isBare = status !== 0 && hasNoBody(status, isAnswerToHead)
+        found.runsUntilClose = keepsAlive === 0 && !isBare && llhttp.llhttp_message_needs_eof(state) === 1
+        return isBare ? 1 : 0
       },
       wasm_on_message_complete: (_state: number) => ERROR.PAUSED,
     },

@@ -5,7 +5,7 @@ import { BODY, found, Parser, WINDOW_BYTES } from './llhttp.ts'
 import { type Mended, OldHead } from './old-head.ts'
 
 /** Most heads fit, and what is pipelined behind one is not copied for nothing. */
-const HEAD_WINDOW_BYTES = 16 * 1024
+const HEAD_WINDOW_BYTES = 4096
 
 export interface Head {
   /** Empty in an answer. */
@@ -18,6 +18,8 @@ export interface Head {
   readonly isHttp11: boolean
   readonly keepsAlive: boolean
   readonly isUpgrade: boolean
+  /** Only the connection's close will end the body. */
+  readonly runsUntilClose: boolean
 }
 
 /** Hears of one message. Every Buffer is borrowed: its bytes are overwritten once the method returns. */
@@ -36,7 +38,8 @@ export class MessageReader {
   private readonly readsAnswers: boolean
   private readonly parser: Parser
   private readonly fields = new Fields()
-  private stage: 'between' | 'head' | 'body' | 'stopped' | 'closed' = 'between'
+  private stage: 'between' | 'head' | 'body' | 'ended' | 'stopped' | 'closed' = 'between'
+  private trailers: HeaderList | undefined = undefined
   /** What earlier reads brought of this head, in case it has to be mended. */
   private headSoFar = ''
   private refused: { readonly head: OldHead; readonly flaw: string } | null = null
@@ -54,9 +57,12 @@ export class MessageReader {
   /** Reads the first `length` bytes, up to the end of one message. It may move them about. */
   read(bytes: Buffer, length: number, handler: MessageHandler): void {
     let at = 0
-    while (at < length && this.isReading()) {
+    while (at < length && this.wantsBytes()) {
       at = this.refused === null ? this.step(bytes, at, length, handler) : this.collect(bytes, at, length, handler)
     }
+    if (this.stage !== 'ended') return
+    this.stage = 'between'
+    handler.onEnd(this.trailers, at < length ? bytes.subarray(at, length) : null)
   }
 
   /** The handler hears nothing more. */
@@ -67,6 +73,10 @@ export class MessageReader {
 
   private isReading(): boolean {
     return this.stage !== 'stopped' && this.stage !== 'closed'
+  }
+
+  private wantsBytes(): boolean {
+    return this.stage !== 'ended' && this.isReading()
   }
 
   /** The result is where to go on from. All of `found` is used before the handler runs, since that may parse too. */
@@ -90,20 +100,22 @@ export class MessageReader {
     const body = trailersAt === bodyAt ? null : joinBody(bytes, bodyAt, trailersAt)
     fields.add(bytes, trailersAt, spansEnd)
     const hasLongTrailers = fields.bytes > MAX_HEADER_BYTES
-    const trailers = messageEnd >= 0 && fields.bytes > 0 ? fields.take() : undefined
-    this.stage = messageEnd < 0 ? 'body' : 'between'
-    if (messageEnd >= 0) parser.reset()
+    const hasEnded = messageEnd >= 0
+    if (hasEnded) {
+      this.trailers = fields.bytes > 0 ? fields.take() : undefined
+      parser.reset()
+    }
     // RFC 9110, 15.2: a client must accept a 1xx that it did not ask for.
-    if (head !== null && head.status >= 100 && head.status < 200 && head.status !== 101 && messageEnd >= 0) {
+    if (hasEnded && head !== null && head.status >= 100 && head.status < 200 && head.status !== 101) {
+      this.stage = 'between'
       return messageEnd
     }
 
+    this.stage = hasEnded ? 'ended' : 'body'
     if (head !== null) handler.onHead(head)
     if (body !== null && this.isReading()) handler.onBody(body)
     if (flaw !== null || hasLongTrailers) return this.stop(flaw, handler)
-    if (messageEnd < 0) return to
-    if (this.isReading()) handler.onEnd(trailers, messageEnd < length ? bytes.subarray(messageEnd, length) : null)
-    return length
+    return hasEnded ? messageEnd : to
   }
 
   private awaitHead(bytes: Buffer, from: number, to: number, handler: MessageHandler): number {
@@ -123,6 +135,7 @@ export class MessageReader {
       isHttp11: parser.isHttp11,
       keepsAlive: found.keepsAlive,
       isUpgrade: found.isUpgrade,
+      runsUntilClose: found.runsUntilClose,
     }
     this.headSoFar = ''
     this.mended = null
@@ -141,15 +154,18 @@ export class MessageReader {
   /** Gathers the rest of a head that llhttp has refused, and reads it again once it is mended. */
   private collect(bytes: Buffer, from: number, length: number, handler: MessageHandler): number {
     const { head, flaw } = this.refused as NonNullable<MessageReader['refused']>
-    const text = this.headSoFar + bytes.toString('latin1', from, length)
+    const to = Math.min(length, from + HEAD_WINDOW_BYTES)
+    const text = this.headSoFar + bytes.toString('latin1', from, to)
     const mended = head.add(head.length === 0 ? text.replace(/^[\r\n]+/, '') : text)
     this.headSoFar = ''
     if (mended === 'not_http') return this.stop(flaw, handler)
-    if (mended === null) return head.length > MAX_HEADER_BYTES ? this.stop(null, handler) : length
+    if (mended === null) return head.length > MAX_HEADER_BYTES ? this.stop(null, handler) : to
     this.refused = null
     this.mended = mended
-    this.read(mended.bytes, mended.bytes.length, handler)
-    return length
+    for (let at = 0; at < mended.bytes.length && this.wantsBytes(); ) {
+      at = this.step(mended.bytes, at, mended.bytes.length, handler)
+    }
+    return to - mended.unused
   }
 
   private stop(flaw: string | null, handler: MessageHandler): number {

@@ -10,8 +10,10 @@ const REQUEST_LINE = /^([\w!#$%&'*+.^`|~-]+) ([!-~\u0080-\u00ff]+)(?= HTTP\/1\.[
 const NOT_IN_A_LINE = /[^\r -~\u0080-\u00ff]/
 
 export interface Mended {
-  /** The head as llhttp takes it, and all that came after it. */
+  /** The head as llhttp takes it. */
   readonly bytes: Buffer
+  /** How many of the characters last added lie past its end. */
+  readonly unused: number
   /** What the caller wrote. llhttp knows a fixed list of methods (Vault's LIST is not on it), so it gets `POST /`. */
   readonly line: { readonly method: string; readonly target: string } | null
 }
@@ -51,7 +53,8 @@ export class OldHead {
     const [start = '', method = '', target = ''] = REQUEST_LINE.exec(head) ?? []
     const lines = this.isAnswer ? answerLines(head) : linesOf(`POST /${head.slice(start.length)}`)
     return {
-      bytes: Buffer.from(`${lines.join('\r\n')}\r\n\r\n${this.text.slice(length)}`, 'latin1'),
+      bytes: Buffer.from(`${lines.join('\r\n')}\r\n\r\n`, 'latin1'),
+      unused: this.text.length - length,
       line: this.isAnswer ? null : { method, target },
     }
   }

@@ -165,6 +165,11 @@ test.each([
     expect(read('requests', pieces)).toEqual({ messages: [], isUnreadable: true })
 })
 
+test('any number of old-style interim answers are passed over', () => {
+  const text = `${'HTTP/1.1 102\nA :\n\n'.repeat(12_000)}HTTP/1.1 200 OK\nContent-Length : 2\n\nok`
+  expect(read('answers', [text]).messages).toMatchObject([{ status: 200, body: 'ok' }])
+})
+
 test('a reader works on while many others make the parser take more memory', () => {
   const crowd = Array.from({ length: 50_000 }, () => new MessageReader('requests'))
   expect(read('requests', ['GET /a HTTP/1.1\r\n\r\n']).messages).toMatchObject([{ line: '/a' }])

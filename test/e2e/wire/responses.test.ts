@@ -216,3 +216,32 @@ test('an answer that nobody asked for never reaches the next caller', async () =
     expect([next.body, endToEnd(next)]).toEqual(['ok', []])
   }
 })
+
+test.each([
+  ['no trailer follows', 'GET /api HTTP/1.1', '0\r\n\r\n'],
+  ['the caller takes no chunks', 'GET /api HTTP/1.0', '0\r\nSum: 1\r\n\r\n'],
+])('trailers are not announced if %s', async (_name, start, end) => {
+  vendor.reply = answerText('200 OK', [CHUNKED, 'Trailer: Sum', A]) + chunk('a') + end
+  const answer = await ask(port, `${start}\r\n\r\n`)
+  expect([endToEnd(answer), answer.body]).toEqual([[A], 'a'])
+})
+
+test.each(['204 No Content', '304 Not Modified'])(
+  'after %s with a length, the connection is not used again',
+  async (status) => {
+    vendor.reply = inTurn(says(answerText(status, ['Content-Length: 5'])), says(OK))
+    await ask(port, requestText('GET /api'))
+    expect((await ask(port, requestText('POST /api'))).body).toBe('ok')
+    expect(vendor.seen[1].peer).not.toBe(vendor.seen[0].peer)
+  },
+)
+
+test('chunks that the parser does not take for chunks are a failed attempt, not a body', async () => {
+  vendor.reply = `${answerText('200 OK', [`${CHUNKED}\t`]) + chunk('a')}0\r\n\r\n`
+  expect((await ask(port, requestText('POST /api'))).status).toBe(502)
+})
+
+test('a Connection header of any length names its headers', async () => {
+  vendor.reply = answerText('200 OK', [`Connection: b${' '.repeat(200_000)}x,c`, A, 'B: 1', 'C: 2'], 'ok')
+  expect(endToEnd(await ask(port, requestText('GET /api')))).toEqual([A])
+})

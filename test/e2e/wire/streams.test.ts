@@ -177,6 +177,35 @@ test.each(Object.keys(EARLY))('a dependency that refuses an upload early and %s 
   }
 })
 
+test.each([
+  ['held', answerText('202 Accepted', [], 'soon')],
+  ['held', answerText('204 No Content')],
+  ['api', answerText('202 Accepted', ['Connection: close'], 'soon')],
+  ['api', `${answerText('200 OK', [CHUNKED])}0\r\n\r\n`],
+])('a %s upload arrives whole although the dependency says %j before it reads', async (name, early) => {
+  const size = 20_000_000
+  async function reply(peer) {
+    peer.write(early).socket.pause()
+    await sleep(100)
+    peer.socket.resume()
+  }
+  Object.assign(vendor, { readsBody: false, reply })
+  const answer = await ask(port, requestText(`POST /${name}`, [], 'x'.repeat(size)))
+  const [{ peer }] = vendor.seen
+  await peer.closed
+  expect([answer.status, peer.text.length]).toEqual([Number(early.slice(9, 12)), size])
+})
+
+test('a dependency that says yes early is heard if it closes, and leaves the write in doubt if it never reads', async () => {
+  const yes = answerText('202 Accepted', [], 'soon')
+  const upload = async (name) => (await uploadBlindly(`POST /${name}`, 20_000_000, [])).message()
+  Object.assign(vendor, { readsBody: false, reply: (peer) => void peer.socket.write(yes, () => peer.socket.destroy()) })
+  for (const name of ['held', 'api']) expect(await upload(name)).toMatchObject({ status: 202, body: 'soon' })
+  vendor.reply = (peer) => void peer.write(yes).socket.pause()
+  const stalled = await upload('stalls')
+  expect([stalled.status, stalled.header('outrigger-acted')]).toEqual([504, 'maybe'])
+})
+
 test("Outrigger's own early refusal of an upload is heard too", async () => {
   for (const [path, line, status] of [
     ['/none', 'A: b', 404],
