@@ -11,9 +11,9 @@ FROM node:24-bookworm AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
-COPY tsconfig.json ./
+COPY tsconfig.json build.ts ./
 COPY src src
-RUN npm run build && chmod +x dist/cli/outrigger.cjs
+RUN npm run build
 
 FROM node:24-bookworm-slim
 # The link puts the default dataDir, `data` beside the config file, on the volume.

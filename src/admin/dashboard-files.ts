@@ -1,8 +1,10 @@
 /** The dashboard's page. It holds no data, so anyone may load it; what it shows comes from the API, behind the token. */
+
 import { readFile } from 'node:fs/promises'
 import type { FastifyInstance } from 'fastify'
+import { packageFile } from '../model/package-file.ts'
 
-const FOLDER = new URL('./dashboard/', import.meta.url)
+const FOLDER = packageFile('dist/dashboard/')
 
 const FILES = [
   ['/', 'index.html', 'text/html'],
@@ -44,10 +46,8 @@ export function dashboardLink(adminUrl: string, token: string): string {
 export function addDashboard(admin: FastifyInstance): void {
   for (const [path, name, type] of FILES) {
     admin.get(path, async (_request, reply) => {
-      const bytes = await readFile(new URL(name, FOLDER)).catch(() => undefined)
-      reply.headers(HEADERS)
-      if (bytes) return reply.type(`${type}; charset=utf-8`).send(bytes)
-      return reply.code(404).send('The dashboard is not in this build. Run "npm run build", then reload this page.')
+      const bytes = await readFile(new URL(name, FOLDER))
+      return reply.headers(HEADERS).type(`${type}; charset=utf-8`).send(bytes)
     })
   }
 }

@@ -1,10 +1,12 @@
 /** `outrigger init`: writes a starter config, and never over a file that is there. */
+
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { packageFile } from '../model/package-file.ts'
 import { CommandError } from './command-error.ts'
 import { print } from './output.ts'
 
-const STARTER = new URL('../../config/starter.yaml', import.meta.url)
+const STARTER = packageFile('config/starter.yaml')
 
 export function init({ config: file }: { config: string }): void {
   const starter = readFileSync(STARTER)

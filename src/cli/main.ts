@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { Command, Option } from 'commander'
 import { ConfigError } from '../config/config-error.ts'
+import { packageFile } from '../model/package-file.ts'
 import { CommandError } from './command-error.ts'
 import { addDemoCommands } from './demo/commands.ts'
 import { addOperateCommands } from './operate/commands.ts'
@@ -8,7 +9,7 @@ import { configOption, jsonOption } from './options.ts'
 import { addQueueCommands } from './queue/commands.ts'
 import { withSmallHeap } from './small-heap.ts'
 
-const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
+const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'))
 
 const FIRST_STEPS = `  outrigger serve shipping=https://api.carrier.example   one API, with no file
   outrigger init                                         a file to fill in

@@ -1,11 +1,11 @@
 import { Worker } from 'node:worker_threads'
 import { type QueryResult, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely'
+import { packageFile } from '../model/package-file.ts'
 import type { Engine, StoreConnection } from './engine.ts'
 import type { SqliteFailure, SqliteReply, SqliteRequest } from './sqlite-worker.ts'
 import { StoreError } from './store-error.ts'
 
-/** A thread needs built code. This path leads there from both src and dist. */
-const WORKER = new URL('../../dist/store/sqlite-worker.js', import.meta.url)
+const WORKER = packageFile('dist/store/sqlite-worker.js')
 
 const FAULT_OF_THE_SQL = /^SQLITE_(ERROR|CONSTRAINT|MISMATCH|RANGE|TOOBIG)/
 /** These stop a commit before its last frame is in the log. */

@@ -1,4 +1,5 @@
 /** The real `outrigger serve`, on a copy of config/demo.yaml in a folder that goes when it does. */
+
 import { type ChildProcess, execFile, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
@@ -9,10 +10,11 @@ import type { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { Files } from '../../config/read/files.ts'
 import { substitute } from '../../config/read/variables.ts'
+import { packageFile } from '../../model/package-file.ts'
 
-export const BIN = fileURLToPath(new URL('../outrigger.cjs', import.meta.url))
-const CONFIG = new URL('../../../config/demo.yaml', import.meta.url)
-const TETHER = new URL('./tether.js', import.meta.url)
+export const BIN = fileURLToPath(packageFile('dist/cli/outrigger.cjs'))
+const CONFIG = packageFile('config/demo.yaml')
+const TETHER = packageFile('dist/cli/tether.js')
 
 export interface LogLine {
   readonly msg: string

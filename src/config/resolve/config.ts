@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { fileURLToPath } from 'node:url'
+import { packageFile } from '../../model/package-file.ts'
 import type { Address, Config } from '../../model/settings.ts'
 import type { Fault } from '../config-error.ts'
 import { readDocument, readText, stopAtSyntaxErrors } from '../read/document.ts'
@@ -100,8 +101,8 @@ function refuseTooManyRoutes(root: Section<RootKeys>, layers: readonly Layer[]):
 }
 
 function readPreset(name: string, around: Surroundings): Layer {
-  const path = fileURLToPath(new URL(`../../../config/presets/${name}.yaml`, import.meta.url))
   const shown = `config/presets/${name}.yaml`
+  const path = fileURLToPath(packageFile(shown))
   const tree = new Tree(shown, readText(path, shown), around.faults)
   const written = readDocument(tree, defaults as Shape, around)
   stopAtSyntaxErrors(tree, around.faults)

@@ -1,9 +1,8 @@
-import { chmodSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fastify } from 'fastify'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { answer, send, startVendor } from '../../support/http.ts'
-import { BIN, runCli, scratchDir } from '../../support/sidecar.ts'
+import { runCli } from '../../support/sidecar.ts'
 import { CHROMIUM, launch } from './chromium.ts'
 import { startWatched, TOKEN, textOf, useBrowser } from './page.ts'
 
@@ -37,14 +36,6 @@ describe('the command', () => {
     const missing = await runCli(['dashboard', '-c', file], { env: { BROWSER: join(dir, 'none') } })
     expect(missing).toMatchObject({ code: 0, stdout: `${link}\n`, stderr: expect.stringContaining('Open it yourself') })
   })
-})
-
-test('a build without the bundle says how to make it', async () => {
-  const dir = scratchDir()
-  cpSync(join(BIN, '../../admin/dashboard-files.js'), join(dir, 'files.mjs'))
-  const admin = fastify()
-  ;(await import(join(dir, 'files.mjs'))).addDashboard(admin)
-  expect(await admin.inject('/')).toMatchObject({ statusCode: 404, body: expect.stringContaining('npm run build') })
 })
 
 describe.skipIf(!CHROMIUM)('the page', () => {

@@ -1,6 +1,7 @@
 /** The packed files, outside the checkout, beside only the packages that they declare. */
 import { execFileSync } from 'node:child_process'
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { isBuiltin } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
@@ -60,10 +61,10 @@ test('every package that it imports is one that an installer fetches', () => {
     .filter((path) => path.endsWith('js') && !path.includes('/dashboard/'))
     .map(readProjectFile)
     .join('\n')
-  const imported = [...code.matchAll(/(?:^(?:import|\}).* from |\bimport\()'((?:@[\w-]+\/)?[\w-]+)['/]/gm)].map(
-    ([, name]) => name,
-  )
-  expect(imported).toContain('fastify')
+  const imports =
+    /(?:^(?:import|\}).* from |\bimport\(|(?:\brequire\d+|import\.meta\.url\))\()"((?:@[\w-]+\/)?[\w-]+)["/]/gm
+  const imported = [...code.matchAll(imports)].map(([, name]) => name).filter((name) => !isBuiltin(name))
+  expect(new Set(imported)).toEqual(new Set(['better-sqlite3', 'pg', 'undici']))
   expect(imported.filter((name) => !(name in manifest.dependencies))).toEqual([])
 })
 
