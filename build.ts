@@ -1,5 +1,5 @@
 /**
- * Builds `dist`. The libraries are bundled in, because finding and reading their 700 files one by one would be over
+ * Builds `dist`. The libraries are bundled in, because finding and reading hundreds of files one by one would be over
  * half of the time to start.
  */
 import { rmSync } from 'node:fs'

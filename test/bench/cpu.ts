@@ -28,7 +28,7 @@ const USUAL_CONTENDERS = namesOf(CONTENDERS).filter((name) => name !== 'bare')
 const command = benchCommand('npm run bench --')
   .addOption(listOption('--scenarios <names>', [...USUAL_SCENARIOS, ...namesOf(PATHS)], USUAL_SCENARIOS))
   .addOption(listOption('--contenders <names>', namesOf(CONTENDERS), USUAL_CONTENDERS))
-  .option('--rounds <count>', 'measured rounds (default: 5 for the headline, else 3)', wholeNumber)
+  .option('--rounds <count>', 'measured rounds (default: 7 for the headline, 15 for latency, else 3)', wholeNumber)
   .option('--profile <folder>', 'have Outrigger write SCENARIO.cpuprofile there, which slows it')
   .addHelpText('after', `\nFrom ${PATHS[0].name} on, a scenario runs beside two peers unless --contenders is given.`)
   .parse()
@@ -57,10 +57,10 @@ let headline: Result | undefined
 if (chosen(HEADLINE.name) || chosen('latency')) {
   await withTrack(HEADLINE, entrantsFor(HEADLINE), async (track) => {
     if (chosen(HEADLINE.name)) {
-      headline = await runRounds(track, flags.rounds ?? 5)
+      headline = await runRounds(track, flags.rounds ?? 7)
       printHeadline(headline)
     }
-    if (chosen('latency')) await printAddedLatency(track, rounds)
+    if (chosen('latency')) await printAddedLatency(track, flags.rounds ?? 15)
   })
 }
 if (chosen('start-up')) await printStartUp(entrants, rounds)

@@ -45,7 +45,9 @@ export async function printAddedLatency({ scenario, upstream, lanes: running }: 
     entrant.label,
     `${figure(median(p50Ms), 2)} ms`,
     `${figure(median(p99Ms), 2)} ms`,
+    `${figure(Math.max(...p99Ms), 2)} ms`,
     entrant.name === 'outrigger' ? `p99 under ${TARGET_P99_MS} ms: ${metOrMissed(median(p99Ms) < TARGET_P99_MS)}` : '',
   ])
-  printTable('Latency added at 1,000 calls a second', ['Contender', 'p50', 'p99', 'Target'], rows)
+  const head = ['Contender', 'p50', 'p99', 'p99 in the worst round', 'Target']
+  printTable(`Latency added at 1,000 calls a second, median of ${rounds} rounds`, head, rows)
 }
