@@ -1,26 +1,20 @@
 import { BodyText } from '../model/body-text.ts'
 import type { CallRequest } from '../model/http.ts'
-import type { DependencySettings, RouteMatch, RouteSettings } from '../model/settings.ts'
-import { fitsPattern, headersFit, jsonFits } from '../policy/conditions.ts'
-import { pathSegments } from './path-segments.ts'
+import type { DependencySettings, RouteSettings } from '../model/settings.ts'
+import { headersFit, jsonFits } from '../policy/conditions.ts'
+import { PathTree } from './path-tree.ts'
 
 type RequestHead = Pick<CallRequest, 'method' | 'path' | 'headers'>
 
-const patterns = new WeakMap<RouteMatch, readonly string[]>()
+const trees = new WeakMap<readonly RouteSettings[], PathTree>()
 
-function pathFits(match: RouteMatch, path: string, segments: readonly string[]): boolean {
-  let pattern = patterns.get(match)
-  if (pattern === undefined) {
-    pattern = pathSegments(path).map((part) => (part.startsWith(':') ? ':' : part))
-    patterns.set(match, pattern)
+function treeOf(routes: readonly RouteSettings[]): PathTree {
+  let tree = trees.get(routes)
+  if (tree === undefined) {
+    tree = new PathTree(routes.map(({ match }) => match.path))
+    trees.set(routes, tree)
   }
-  const isOpen = pattern.at(-1) === '*'
-  const fixed = isOpen ? pattern.length - 1 : pattern.length
-  if (isOpen ? segments.length < fixed : segments.length !== fixed) return false
-  for (let i = 0; i < fixed; i++) {
-    if (pattern[i] !== ':' && !fitsPattern(segments[i] as string, pattern[i] as string)) return false
-  }
-  return true
+  return tree
 }
 
 /**
@@ -29,12 +23,11 @@ function pathFits(match: RouteMatch, path: string, segments: readonly string[]):
  */
 export function candidateRoutes({ routes }: DependencySettings, request: RequestHead): readonly RouteSettings[] {
   if (routes.length === 1) return routes
-  const segments = pathSegments(request.path)
   const candidates: RouteSettings[] = []
-  for (const route of routes) {
+  for (const place of treeOf(routes).fitting(request.path)) {
+    const route = routes[place] as RouteSettings
     const { match } = route
     if (match.methods.length > 0 && !match.methods.includes(request.method)) continue
-    if (match.path !== null && !pathFits(match, match.path, segments)) continue
     if (!headersFit(match.headers, request.headers)) continue
     candidates.push(route)
     if (match.json.length === 0) break

@@ -23,18 +23,18 @@ export class Durations {
   }
 }
 
-/** Counts by a pair of labels. */
+/** Counts by a pair of labels. Few pairs occur, so a list is both smaller and quicker than a map. */
 export class Tally<A extends string, B extends string> {
-  private readonly rows = new Map<A, Map<B, { count: number }>>()
+  private readonly cells: { readonly a: A; readonly b: B; count: number }[] = []
 
   add(a: A, b: B, count = 1): void {
-    const cell = this.rows.get(a)?.get(b)
+    const cell = this.cells.find((one) => one.a === a && one.b === b)
     if (cell) cell.count += count
-    else this.rows.set(a, (this.rows.get(a) ?? new Map<B, { count: number }>()).set(b, { count }))
+    else this.cells.push({ a, b, count })
   }
 
   *[Symbol.iterator](): Iterator<[A, B, number]> {
-    for (const [a, row] of this.rows) for (const [b, { count }] of row) yield [a, b, count]
+    for (const { a, b, count } of this.cells) yield [a, b, count]
   }
 }
 

@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { candidateRoutes } from '../../src/config/match-route.ts'
 import { climbsOut } from '../../src/config/path-segments.ts'
+import { PathTree } from '../../src/config/path-tree.ts'
 import { parseJson } from '../../src/model/json.ts'
 import { formatGivenShare, parseDuration, parsePercent, parseSize } from '../../src/model/units.ts'
 import { retryAfterMs } from '../../src/policy/backoff.ts'
@@ -46,6 +47,22 @@ test('any path gets a route under any pattern, and keeps an injected query', () 
     expect(candidateRoutes({ routes }, { method: 'GET', path: `/${path}`, headers: [] })).toHaveLength(1)
     expect(climbsOut(`/../${path}`)).toBe(true)
     expect(/[?&]key=1$/.test(withQuery(`/${path}`, [['key', '1']]).split('#')[0])).toBe(true)
+  })
+})
+
+test('the patterns that fit a path are those whose regular expression does, in the order written', () => {
+  const pathOf = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 3 }).map((all) => `/${all.join('/')}`)
+  const expressionOf = (pattern) =>
+    pattern
+      .replace(/\/\*$/, '~')
+      .replace(/:id|\*/g, '[^/]*')
+      .replace('~', '(/.*)?')
+  const patterns = fc.array(fc.option(pathOf('a', 'b', 'ab', ':id', '*', 'a*', '*b')), { minLength: 1, maxLength: 30 })
+  holds(patterns, pathOf('a', 'b', 'ab', 'c'), (written, path) => {
+    const bare = (text) => (text === '/' ? '' : text)
+    const fits = (pattern) => pattern === null || new RegExp(`^${expressionOf(bare(pattern))}$`).test(bare(path))
+    const expected = [...written.keys()].filter((place) => fits(written[place]))
+    expect(new PathTree(written).fitting(`${path}?a=/b`)).toEqual(expected)
   })
 })
 
