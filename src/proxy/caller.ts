@@ -36,6 +36,8 @@ export interface Requests {
   onRequest(turn: Turn): void
   /** Answers what is not a call at all. */
   refuse(turn: Turn, problem: Problem): void
+  /** A bug costs the connection that met it, and no other. */
+  onBroken(line: Line, error: unknown): void
 }
 
 export class Caller implements Line, MessageHandler, Reading {
@@ -153,7 +155,11 @@ export class Caller implements Line, MessageHandler, Reading {
 
   private read(bytes: Buffer, length: number): void {
     if (!this.reader.isInHead) this.waitedMs = 0
-    this.reader.read(bytes, length, this)
+    try {
+      this.reader.read(bytes, length, this)
+    } catch (error) {
+      this.requests.onBroken(this, error)
+    }
   }
 
   private keepAhead(bytes: Buffer): void {

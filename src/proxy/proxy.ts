@@ -11,7 +11,7 @@ import { Listener } from './listener.ts'
 import { OpenVisits } from './open-visits.ts'
 import { ownError, type Problem, statusOf } from './own-error.ts'
 import { type Marks, markLines } from './reply-headers.ts'
-import type { Turn } from './turn.ts'
+import type { Line, Turn } from './turn.ts'
 import { type Lobby, Visit } from './visit.ts'
 import { writeAnswer } from './write-answer.ts'
 
@@ -59,6 +59,7 @@ export class CallerProxy implements Lobby {
     const listener = new Listener({
       onRequest: (turn) => this.receive(turn, door),
       refuse: (turn, problem) => this.refuse(turn, problem),
+      onBroken: (line, error) => this.onBroken(line, error),
     })
     this.listeners.push(listener)
     const { observer } = this.parts.roster().world
@@ -88,12 +89,12 @@ export class CallerProxy implements Lobby {
   private serveOwn(turn: Turn, path: string): void {
     const reading = turn.method === 'GET' || turn.method === 'HEAD' ? this.parts.readOwn(path) : null
     if (reading === null) this.refuse(turn, NO_OWN_PATH)
-    reading
-      ?.then((own) => turn.isOver || writeOwn(turn, own))
-      .catch((error: unknown) => {
-        this.parts.roster().world.observer.log.error({ err: error }, 'a request broke inside Outrigger')
-        turn.line.drop()
-      })
+    reading?.then((own) => turn.isOver || writeOwn(turn, own)).catch((error) => this.onBroken(turn.line, error))
+  }
+
+  private onBroken(line: Line, error: unknown): void {
+    this.parts.roster().world.observer.log.error({ err: error }, 'a request broke inside Outrigger')
+    line.drop()
   }
 
   /** For a request that is no dependency's. */

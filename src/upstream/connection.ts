@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net'
 import { Intake, type Reading } from '../wire/intake.ts'
 import { type MessageHandler, MessageReader } from '../wire/message-reader.ts'
-import type { Dialer } from './dialer.ts'
+import { type Dialer, describeError } from './dialer.ts'
 
 export interface Carried extends MessageHandler {
   /** `error` is null if the dependency closed the connection in good order. */
@@ -39,8 +39,13 @@ export class Connection implements Reading {
   }
 
   onBytes(bytes: Buffer, length: number): void {
-    if (this.carried !== null) this.reader.read(bytes, length, this.carried)
-    else if (isStray(bytes.subarray(0, length))) this.destroy()
+    try {
+      if (this.carried !== null) this.reader.read(bytes, length, this.carried)
+      else if (isStray(bytes.subarray(0, length))) this.destroy()
+    } catch (error) {
+      // A bug costs the attempt that met it, and no other.
+      this.onClosed(new Error(`the answer broke inside Outrigger: ${describeError(error)}`))
+    }
   }
 
   /** Gives up the socket, after a 101. */
