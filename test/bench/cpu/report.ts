@@ -19,7 +19,7 @@ export interface Result {
 }
 
 /** The most of each peer's CPU that Outrigger may use in the headline scenario. */
-const TARGETS: Record<string, number> = { caddy: 1 / 2, cockatiel: 1 / 2, traefik: 2 / 3, 'fastify-proxy': 2 / 3 }
+const TARGETS: Record<string, number> = { caddy: 1 / 2, cockatiel: 1 / 2, traefik: 1 / 2, 'fastify-proxy': 1 / 2 }
 
 const costs = ({ rounds }: Series) => rounds.map(({ microsecondsPerCall }) => microsecondsPerCall)
 
