@@ -132,7 +132,7 @@ export class Caller implements Line, MessageHandler, Reading {
     this.reader.close()
     this.intake.handOver(socket, ahead.length > 0 ? ahead.take() : null)
     this.turn?.end()
-    return socket
+    return socket.removeAllListeners('timeout')
   }
 
   drop(): void {

@@ -1,6 +1,8 @@
 /** Puts an answer on the caller's socket: whole, as a stream, or as a tunnel. A cut body must look cut. */
 import { STATUS_CODES } from 'node:http'
-import { type Duplex, finished } from 'node:stream'
+import type { Socket } from 'node:net'
+import { finished } from 'node:stream'
+import { LONGEST_TIMER_MS } from '../model/clock.ts'
 import { headerValue } from '../model/headers.ts'
 import { type Answer, isWhole, type StreamedAnswer, type WholeAnswer } from '../model/http.ts'
 import { afterPoll } from '../wire/after-poll.ts'
@@ -17,7 +19,7 @@ export function writeAnswer(turn: Turn, answer: Answer, lines: string, stallMs: 
   const { status, statusText = STATUS_CODES[status] ?? '' } = answer
   const head = `HTTP/1.1 ${status} ${statusText}\r\n${lines}`
   if (isWhole(answer)) afterPoll(() => turn.isOver || writeWhole(turn, answer, head, stallMs))
-  else if (status === 101) tunnel(turn, head, answer.body as Duplex)
+  else if (status === 101) tunnel(turn, head, answer.body as Socket, stallMs)
   else writeStreamed(turn, answer, head, stallMs)
 }
 
@@ -97,7 +99,8 @@ function cut({ line }: Turn): void {
   line.socket.write(NO_BYTES, drop)
 }
 
-function tunnel(turn: Turn, head: string, theirs: Duplex): void {
+/** A quiet tunnel stays open. A blocked one does not: behind the bytes that wait, nobody would hear the sender leave. */
+function tunnel(turn: Turn, head: string, theirs: Socket, stallMs: number): void {
   const ours = turn.line.handOver()
   ours.write(`${head}\r\n`, 'latin1')
   for (const [from, to] of [
@@ -105,6 +108,7 @@ function tunnel(turn: Turn, head: string, theirs: Duplex): void {
     [theirs, ours],
   ] as const) {
     from.pipe(to)
+    to.setTimeout(Math.min(stallMs, LONGEST_TIMER_MS)).on('timeout', () => to.writableLength > 0 && to.destroy())
     finished(from, () => (from.readableEnded ? to.end(() => to.destroy()) : to.destroy()))
   }
 }

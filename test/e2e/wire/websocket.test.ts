@@ -75,6 +75,16 @@ test('no timeout ends a quiet tunnel', async () => {
   expect(await caller.until((text) => text)).toBe('still here')
 })
 
+test.each([
+  ['dependency', 1],
+  ['caller', 0],
+])('a tunnel that the %s has stopped reading is closed after timeout.stall', async (_, deaf) => {
+  const ends = await openTunnel('/brief')
+  ends[deaf].socket.pause()
+  ends[1 - deaf].socket.write(Buffer.alloc(64_000_000))
+  await expect.poll(() => ends[1 - deaf].socket.destroyed, { timeout: 10_000 }).toBe(true)
+})
+
 test.each(['end', 'destroy', 'resetAndDestroy'])('when either side goes (%s), so does the other', async (way) => {
   for (const side of [0, 1]) {
     const ends = await openTunnel('/api')
